@@ -43,15 +43,15 @@ def pack(document: Mapping[str, Any]) -> bytes:
     return len(raw).to_bytes(_SIZE_BYTES, "little") + frame
 
 
-def unpack(stored: bytes) -> dict[str, Any]:
-    """The document that `pack` stored, with writable arrays. Tuples come back as lists."""
+def unpack(stored: bytes, sequence: type = list) -> dict[str, Any]:
+    """The document that `pack` stored, with writable arrays. Lists and tuples become `sequence`."""
     size = int.from_bytes(stored[:_SIZE_BYTES], "little")
     raw = memoryview(_CODEC.decompress(stored[_SIZE_BYTES:], size, asbytes=True))
     start = _SIZE_BYTES + int.from_bytes(raw[:_SIZE_BYTES], "little")
 
     def restore(value: Any) -> Any:
         if isinstance(value, list):
-            return [restore(item) for item in value]
+            return sequence([restore(item) for item in value])
         if not isinstance(value, dict):
             return value
         if "$array" not in value:

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from graphlib import CycleError
-from itertools import pairwise
 
 import numpy as np
 
 from bndrift.arrays import Floats
 from bndrift.errors import InvalidInput, TooLarge, quoted
 from bndrift.limits import Limits
+from bndrift.networks.intervals import are_adjoining, with_spelt_ranges
 from bndrift.networks.network import Network, Node
 from bndrift.variables import Variable
 
@@ -42,10 +42,12 @@ class Builder:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._states = 0
+        self._may_spell_ranges: set[str] = set()
         self._variables: dict[str, Variable] = {}
         self._definitions: dict[str, _Definition] = {}
 
-    def declare(self, variable: Variable) -> None:
+    def declare(self, variable: Variable, *, complete: bool = False) -> None:
+        """Unless its coding is `complete`, a node gets the ranges that its states spell."""
         if variable.name in self._variables:
             raise InvalidInput(f"node {quoted(variable.name)} is declared twice")
         self._limits.check("nodes", len(self._variables) + 1, "the number of nodes")
@@ -56,6 +58,8 @@ class Builder:
         _check_names(variable)
         _check_coding(variable)
         self._variables[variable.name] = variable
+        if variable.ranges is None and not complete:
+            self._may_spell_ranges.add(variable.name)
 
     def define(
         self, name: str, parents: Sequence[str], make_table: TableMaker, cases: Floats | None = None
@@ -74,7 +78,7 @@ class Builder:
         self._check_sizes()
         network = Network(tuple(map(self._node, self._variables.values())))
         check_acyclic(network)
-        return network
+        return with_spelt_ranges(network, self._may_spell_ranges)
 
     def _check_references(self) -> None:
         if not self._variables:
@@ -184,14 +188,6 @@ def _check_coding(variable: Variable) -> None:
         check_length(variable, "the list of ranges", len(variable.ranges), len(variable.states))
         if not are_adjoining(variable.ranges):
             raise node_error(variable.name, "its ranges must ascend, with no gap or overlap")
-
-
-def are_adjoining(ranges: Sequence[tuple[float | None, float | None]]) -> bool:
-    return (
-        all(end is None or math.isfinite(end) for ends in ranges for end in ends)
-        and all(low is None or high is None or low <= high for low, high in ranges)
-        and all(high is not None and high == low for (_, high), (low, _) in pairwise(ranges))
-    )
 
 
 def are_weights(numbers: Floats) -> bool:

@@ -41,7 +41,7 @@ class _Factor:
 
     def summed_to(self, scope: Collection[str]) -> "_Factor":
         kept = [axis for axis, name in enumerate(self.scope) if name in scope]
-        values = np.einsum(self.values, range(len(self.scope)), kept)
+        values = np.einsum(self.values, np.arange(len(self.scope)), np.array(kept, np.intp))
         return _Factor(tuple(self.scope[axis] for axis in kept), values)
 
 
@@ -179,7 +179,7 @@ def _beliefs(
     order: Plan, buckets: dict[str, _Bucket], wanted: Iterable[str | None]
 ) -> Iterable[tuple[str, _Factor]]:
     """The distribution over each wanted clique, and over those on the way to it."""
-    needed = set(wanted)
+    needed = {name for name in wanted if name is not None}
     for name, clique in order.cliques.items():
         if name in needed:
             needed.update(clique[1:2])

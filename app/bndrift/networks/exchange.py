@@ -10,7 +10,6 @@ from bndrift.arrays import Floats
 from bndrift.errors import InvalidInput, quoted
 from bndrift.limits import Limits
 from bndrift.networks.builder import Builder, node_error
-from bndrift.networks.intervals import with_named_ranges
 from bndrift.networks.network import Network
 from bndrift.variables import Variable
 
@@ -31,7 +30,7 @@ def from_pgmpy(model: Any) -> Network:
         if set(cpd.variables[1:]) != set(model.predecessors(name)):
             raise node_error(str(name), "its table and the edges disagree on its parents")
         variable, cases = _restored(cpd, attributes.get(_ATTRIBUTE))
-        builder.declare(variable)
+        builder.declare(variable, complete=_ATTRIBUTE in attributes)
         parents = [str(parent) for parent in cpd.variables[1:]]
         builder.define(variable.name, parents, partial(_table, cpd), cases)
     return builder.build()
@@ -63,7 +62,7 @@ def _restored(cpd: Any, original: Any) -> tuple[Variable, Floats | None]:
     """The variable and case counts, with what still holds of the node that `to_pgmpy` was given."""
     name, states = str(cpd.variable), _states(cpd, cpd.variable)
     if original is None or (original.name, original.states) != (name, states):
-        return with_named_ranges(Variable(name=name, states=states)), None
+        return Variable(name=name, states=states), None
     same = tuple(cpd.variables[1:]) == original.parents and np.array_equal(
         cpd.get_values().T, original.table
     )

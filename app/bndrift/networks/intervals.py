@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
 
 import numpy as np
 
 from bndrift.arrays import Floats
-from bndrift.networks.builder import are_adjoining
+from bndrift.networks.network import Network, Node
 from bndrift.variables import Range, Variable
 
 _NUMBER = r"[-+]?+(?:inf(?:inity)?+|∞|(?:\d++(?:\.\d*+)?+|\.\d++)(?:e[-+]?+\d++)?+)"
@@ -63,26 +63,65 @@ def number_name(number: float) -> str:
     return repr(float(number) + 0.0).removesuffix(".0")
 
 
-def with_named_ranges(variable: Variable) -> Variable:
-    """Give a variable the ranges that its states spell, if they all do and they adjoin."""
-    if variable.ranges is not None:
-        return variable
-    for names in (variable.states, variable.state_labels or ()):
-        if spelt := _spelt_ranges(names):
-            return replace(variable, ranges=spelt[0], right_closed=spelt[1])
-    return variable
+def are_adjoining(ranges: Sequence[Range]) -> bool:
+    return (
+        all(end is None or math.isfinite(end) for ends in ranges for end in ends)
+        and all(low is None or high is None or low <= high for low, high in ranges)
+        and all(high is not None and high == low for (_, high), (low, _) in pairwise(ranges))
+    )
 
 
-def _spelt_ranges(names: Sequence[str]) -> tuple[tuple[Range, ...], bool] | None:
-    matches = [match for name in names if (match := _INTERVAL.fullmatch(name))]
+@dataclass(frozen=True)
+class Intervals:
+    order: list[int]
+    """The places of the names, from the lowest interval to the highest."""
+    ranges: tuple[Range, ...]
+    right_closed: bool
+
+
+def spelt_intervals(names: Sequence[str]) -> Intervals | None:
+    """The intervals that the names spell, if they all do and each number falls in at most one."""
+    matches = list(takewhile(bool, map(_INTERVAL.fullmatch, names)))
     if not names or len(matches) < len(names):
         return None
-    ends = [[float(end.replace("∞", "inf")) for end in match.group(2, 3)] for match in matches]
+    parts = [match.groups() for match in matches if match]
+    ends = [[float(end.replace("∞", "inf")) for end in part[1:3]] for part in parts]
+    order = sorted(range(len(names)), key=ends.__getitem__)
     ranges = tuple(
         (None if low == -math.inf else low, None if high == math.inf else high)
-        for low, high in ends
+        for low, high in sorted(ends)
     )
-    joints = {(below[4] == "]", above[1] == "[") for below, above in pairwise(matches)}
+    joints = {(parts[low][3] == "]", parts[high][0] == "[") for low, high in pairwise(order)}
     if not are_adjoining(ranges) or not (joints <= {(True, False)} or joints == {(False, True)}):
         return None
-    return ranges, joints != {(False, True)}
+    return Intervals(order, ranges, right_closed=joints != {(False, True)})
+
+
+def with_spelt_ranges(network: Network, names: Iterable[str]) -> Network:
+    """Give these nodes the ranges that their states spell. Such states then ascend."""
+    spelt = {}
+    for node in map(network.__getitem__, names):
+        if found := spelt_intervals(node.states) or spelt_intervals(node.state_labels or ()):
+            spelt[node.name] = found
+    return Network(tuple(_in_order(network, node, spelt) for node in network.nodes))
+
+
+def _in_order(network: Network, node: Node, spelt: Mapping[str, Intervals]) -> Node:
+    if spelt.keys().isdisjoint(node.family):
+        return node
+    shape = network.shape(node.parents)
+    rows = np.arange(len(node.table)).reshape(shape)
+    for axis, parent in enumerate(node.parents):
+        rows = rows.take(spelt[parent].order, axis) if parent in spelt else rows
+    cases = None if node.cases is None else node.cases[rows.ravel()]
+    node = replace(node, table=node.table[rows.ravel()], cases=cases)
+    if not (own := spelt.get(node.name)):
+        return node
+    return replace(
+        node,
+        states=tuple(node.states[place] for place in own.order),
+        state_labels=node.state_labels and tuple(node.state_labels[place] for place in own.order),
+        ranges=own.ranges,
+        right_closed=own.right_closed,
+        table=node.table.take(own.order, axis=1),
+    )

@@ -27,7 +27,6 @@ from bndrift.networks.formats.scanner import (
     numbers_in,
     words_in,
 )
-from bndrift.networks.intervals import with_named_ranges
 from bndrift.networks.network import Network
 from bndrift.variables import Variable
 
@@ -112,9 +111,7 @@ class _Reader:
         written = self._written[name] = Variable(name=name, states=_states(name, kind, states))
         properties = read_properties(name, statements)
         variable = properties.applied_to(written)
-        self._builder.declare(
-            variable if properties.model_fields_set else with_named_ranges(variable)
-        )
+        self._builder.declare(variable, complete=bool(properties.model_fields_set))
         self._meant[name] = variable.name, properties.case_counts
 
     def _probability(self, header: str) -> None:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from bndrift.arrays import Floats
 from bndrift.networks.builder import check_length, node_error
+from bndrift.networks.intervals import spelt_intervals
 from bndrift.networks.network import Node
 from bndrift.variables import Range, Variable
 
@@ -57,7 +58,9 @@ def write_properties(node: Node, written: Variable) -> Iterator[str]:
         value = getattr(node, key)
         if isinstance(value, np.ndarray):
             value = [int(count) if count % 1 == 0 else count for count in value.tolist()]
-        if value != getattr(written, key, field.default):
+        # Without a property, states that spell intervals would gain ranges.
+        spelt = key == "ranges" and spelt_intervals(written.states) is not None
+        if spelt or value != getattr(written, key, field.default):
             yield f"bndrift_{key} = {_harmless_json(value)}"
 
 

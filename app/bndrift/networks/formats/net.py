@@ -11,7 +11,7 @@ from bndrift.errors import InvalidInput, quoted
 from bndrift.limits import Limits
 from bndrift.networks.builder import Builder, are_weights, cell_count, node_error, unsupported
 from bndrift.networks.formats.scanner import Scanner, find_names, listed_table, numbers_in
-from bndrift.networks.intervals import with_bounds, with_named_ranges, with_values
+from bndrift.networks.intervals import with_bounds, with_values
 from bndrift.networks.network import Network
 from bndrift.variables import Variable
 
@@ -115,7 +115,7 @@ def _variable(name: str, attributes: dict[str, str]) -> Variable:
         return with_bounds(variable, numbers_in(values, len(states) + 1, variable, "state_values"))
     if subtype == "number" and values.strip():
         return with_values(variable, numbers_in(values, len(states), variable, "state_values"))
-    return with_named_ranges(variable)
+    return variable
 
 
 def _read_potential(scanner: Scanner, builder: Builder) -> None:
@@ -138,7 +138,7 @@ def _table(attributes: dict[str, str], node: Variable, parents: Sequence[Variabl
 
 
 def _scaled(table: Floats) -> Floats:
-    """Scale the rows that are plainly weights. Others may be mistakes, and are left to be refused."""
+    """Scale the rows that are plainly weights. Others may be mistakes, to be refused."""
     if not are_weights(table):
         return table
     sums = table.sum(axis=1, keepdims=True)

@@ -19,7 +19,7 @@ from bndrift.networks.builder import (
 )
 from bndrift.networks.formats.scanner import listed_table, numbers_in, words_in
 from bndrift.networks.formats.xml_tree import text_of
-from bndrift.networks.intervals import with_bounds, with_named_ranges, with_values
+from bndrift.networks.intervals import with_bounds, with_values
 from bndrift.networks.network import Network
 from bndrift.variables import Variable
 
@@ -52,7 +52,7 @@ def _variable(element: Element, name: str, label: str) -> Variable:
         return with_bounds(variable, numbers_in(bounds, len(states) + 1, variable, "<intervals>"))
     if values := text_of(element, "pointvalues"):
         return with_values(variable, numbers_in(values, len(states), variable, "<pointvalues>"))
-    return with_named_ranges(variable)
+    return variable
 
 
 def _cpt(element: Element, node: Variable, parents: Sequence[Variable]) -> Floats:

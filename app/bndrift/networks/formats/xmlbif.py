@@ -10,7 +10,6 @@ from bndrift.limits import Limits
 from bndrift.networks.builder import Builder, unsupported
 from bndrift.networks.formats.scanner import listed_table
 from bndrift.networks.formats.xml_tree import text_of, texts_of
-from bndrift.networks.intervals import with_named_ranges
 from bndrift.networks.network import Network
 from bndrift.variables import Variable
 
@@ -37,7 +36,7 @@ def _variable(element: Element) -> Variable:
         if kind.strip().lower() not in ("", "nature", "chance", "discrete"):
             raise unsupported(name, kind)
     states = texts_of(element, "outcome") or texts_of(element, "value")
-    return with_named_ranges(Variable(name=name, states=tuple(states), label=_label(element, name)))
+    return Variable(name=name, states=tuple(states), label=_label(element, name))
 
 
 def _label(element: Element, name: str) -> str | None:

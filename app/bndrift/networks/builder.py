@@ -125,6 +125,10 @@ def cell_count(variables: Iterable[Variable]) -> int:
     return math.prod(len(variable.states) for variable in variables)
 
 
+def uniform_table(node: Variable, parents: Sequence[Variable]) -> Floats:
+    return np.full(cell_count((*parents, node)), 1 / len(node.states))
+
+
 def repeated(names: Iterable[str]) -> str | None:
     """The first name that occurs twice."""
     return next((name for name, count in Counter(names).items() if count > 1), None)

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import combinations
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from bndrift.networks.network import Network
 Scope = tuple[str, ...]
 
 _LARGEST_CLIQUE = 2**23
-_MOST_MESSAGE_CELLS = 2**23
+_MOST_MESSAGE_CELLS = 20_000_000
 _MOST_NEIGHBOURS = 23  # With two states each, any more are past the largest clique.
 _FEW_FACTORS = 8
 
@@ -112,8 +113,12 @@ class _Graph:
         around = self._neighbours.pop(name)
         for other in around:
             self._neighbours[other].remove(name)
+        changed = set(around)
+        for a, b in combinations(around, 2):
+            if b not in self._neighbours[a]:  # The new edge is one less for these to add.
+                changed |= self._neighbours[a] & self._neighbours[b]
         self._join(around)
-        for other in around:
+        for other in changed:
             self._costs[other] = self._cost(other)
             heapq.heappush(self._queue, (self._costs[other], other))
         return around

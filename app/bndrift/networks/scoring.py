@@ -9,6 +9,8 @@ import numpy as np
 from bndrift.arrays import Floats, Ints
 from bndrift.networks.sampling import cell_indices
 
+_MOST_PADDED_CELLS = 2**16
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -21,9 +23,19 @@ class Cases:
         """The cases with no gap in these columns, with one axis for each."""
         shape = [self.sizes[column] + 1 for column in columns]
         codes = [self.codes[column] for column in columns]
+        if math.prod(shape) > _MOST_PADDED_CELLS:
+            return self._counts_without_padding(columns)
         places = cell_indices(codes, shape, len(codes[0]))
         counts = np.bincount(places, self.weights, math.prod(shape)).reshape(shape)
         return counts[(slice(-1),) * len(shape)].astype(np.float64)
+
+    def _counts_without_padding(self, columns: Sequence[int]) -> Floats:
+        """Slower, but cells for gaps would multiply the size of a table with many axes."""
+        shape = [self.sizes[column] for column in columns]
+        whole = np.all([self.codes[column] < self.sizes[column] for column in columns], axis=0)
+        places = cell_indices([self.codes[column][whole] for column in columns], shape, 0)
+        weights = None if self.weights is None else self.weights[whole]
+        return np.bincount(places, weights, math.prod(shape)).reshape(shape).astype(np.float64)
 
     def at_most(self, rows: int) -> "Cases":
         """These cases, or a seeded sample if they have more rows than that."""

@@ -1,9 +1,6 @@
 """Network files. The format is told from the bytes."""
 
-import gzip
 import re
-
-from charset_normalizer import from_bytes
 
 from bndrift.errors import InvalidInput, quoted
 from bndrift.limits import Limits
@@ -13,19 +10,25 @@ from bndrift.networks.formats.xdsl import read_xdsl
 from bndrift.networks.formats.xml_tree import parse_xml
 from bndrift.networks.formats.xmlbif import read_xmlbif
 from bndrift.networks.network import Network
+from bndrift.tables.encoding import as_utf8
+from bndrift.unpacking import Body, part_of, size_of, unpacked
 
 __all__ = ["read_network", "write_bif"]
 
 # Byte order marks, and the zero bytes of UTF-16, may come before the first tag.
 _XML_START = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*+<")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _FORMATS = "BIF, XMLBIF, NET or XDSL"
 
 
-def read_network(body: bytes, limits: Limits) -> Network:
+def read_network(body: Body, limits: Limits) -> Network:
     """Read a BIF, XMLBIF, NET or XDSL file, gzipped or not."""
-    data = gzip.decompress(body) if body[:2] == b"\x1f\x8b" else body
+    with unpacked(body, limits, "network_bytes") as plain:
+        data = _whole(plain)
     return (_read_xml if _XML_START.match(data) else _read_text)(data, limits)
+
+
+def _whole(body: Body) -> bytes:
+    return part_of(body, 0, size_of(body))
 
 
 def _read_xml(data: bytes, limits: Limits) -> Network:
@@ -38,10 +41,13 @@ def _read_xml(data: bytes, limits: Limits) -> Network:
 
 
 def _read_text(data: bytes, limits: Limits) -> Network:
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
-    if decoded is None:
-        raise InvalidInput(f"this is not a {_FORMATS} file in UTF-8, UTF-16 or Windows-1252")
-    text = str(decoded)
+    try:
+        with as_utf8(data, ()) as recoded:
+            text = _whole(recoded).decode()
+    except InvalidInput as error:
+        raise InvalidInput(
+            f"this is not a {_FORMATS} file, or not text; save it as UTF-8"
+        ) from error
     if bif.START.match(text):
         return bif.read_bif(text, limits)
     if net.START.match(text):

@@ -9,7 +9,7 @@ import numpy as np
 from bndrift.arrays import Floats
 from bndrift.errors import InvalidInput, quoted
 from bndrift.limits import Limits
-from bndrift.networks.builder import Builder, are_weights, cell_count, node_error, unsupported
+from bndrift.networks.builder import Builder, are_weights, node_error, uniform_table, unsupported
 from bndrift.networks.formats.scanner import Scanner, find_names, listed_table, numbers_in
 from bndrift.networks.intervals import with_bounds, with_values
 from bndrift.networks.network import Network
@@ -134,7 +134,7 @@ def _table(attributes: dict[str, str], node: Variable, parents: Sequence[Variabl
     if attributes.get("model_data", "").translate(_SEPARATORS).strip():
         raise node_error(node.name, "it has an expression but no table; save it with its tables")
     # The language gives a potential without data equal weights.
-    return np.full(cell_count((*parents, node)), 1 / len(node.states))
+    return uniform_table(node, parents)
 
 
 def _scaled(table: Floats) -> Floats:

@@ -24,8 +24,10 @@ class Limits(BaseSettings):
     """All the tables of one network together."""
     unknown_values: PositiveInt = 20
     """Distinct unknown values named per node and batch; the others are only counted."""
-    replay_work: PositiveInt = 5_000_000
-    """Batches times nodes that one backfill or replay may work out."""
+    sample_values: PositiveInt = 1_000_000_000
+    """Cases times nodes in one simulated sample."""
+    replay_work: PositiveInt = 2_000_000
+    """Batches times nodes (counted as at least 100) that one backfill or replay may work out."""
 
     def check(self, name: str, amount: int, what: str) -> None:
         """Refuse `amount` if it is past the limit `name`. `what` is the subject of the message."""

@@ -1,0 +1,1 @@
+"""From counts to verdicts. Nothing here knows of files, HTTP or SQL."""

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import combinations
+from string import ascii_letters
 
 import numpy as np
 
@@ -42,7 +43,9 @@ class _Factor:
 
     def summed_to(self, scope: Collection[str]) -> "_Factor":
         kept = [axis for axis, name in enumerate(self.scope) if name in scope]
-        values = np.einsum(self.values, np.arange(len(self.scope)), np.array(kept, np.intp))
+        # Faster than `sum` over many short axes.
+        axes = ascii_letters[: len(self.scope)]
+        values = np.einsum(f"{axes}->{''.join(axes[axis] for axis in kept)}", self.values)
         return _Factor(tuple(self.scope[axis] for axis in kept), values)
 
 

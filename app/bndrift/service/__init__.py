@@ -1,0 +1,1 @@
+"""The use cases. Each that writes is one transaction."""

@@ -1,0 +1,1 @@
+"""Tables and queries. Nothing here knows any statistics."""

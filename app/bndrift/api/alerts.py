@@ -1,0 +1,72 @@
+"""Routes for alerts."""
+
+import hashlib
+from typing import Annotated, Literal
+
+from fastapi import Query, Request, Response
+from pydantic import Field
+
+from bndrift.api.answers import answer
+from bndrift.api.parameters import Id, Moment, OverTime
+from bndrift.api.routing import heavy, new_router, role, service_of
+from bndrift.resources import Alert, AlertKind, AlertState, Page
+from bndrift.service import alerts
+from bndrift.service.options import Options, Text
+from bndrift.store.alerts import AlertFilter
+
+router = new_router("/v1/alerts", "alerts")
+
+
+class Polling(OverTime):
+    order: Literal["asc", "desc"] = "desc"
+    monitor: str | None = None
+    state: AlertState | None = None
+    kind: AlertKind | None = None
+    node: str | None = None
+    updated_since: Moment | None = None
+
+
+class Answer(Options):
+    note: Annotated[Text, Field(max_length=10_000)] | None = None
+
+
+@router.get("", response_model=Page[Alert], responses={304: {"description": "As the ETag says"}})
+def list_alerts(request: Request, query: Annotated[Polling, Query()]) -> Response:
+    """Alerts by the time at which they opened. Send the `ETag` back in `If-None-Match`."""
+    firing = None if query.state is None else query.state == "firing"
+    wanted = AlertFilter(None, firing, query.kind, query.node, query.updated_since)
+    page = query.page(
+        request, alerts.page(service_of(request), query.monitor, wanted, query.window)
+    )
+    tag = f'"{hashlib.sha256(page.body).hexdigest()[:32]}"'
+    known = {
+        t.strip().removeprefix("W/") for t in request.headers.get("if-none-match", "").split(",")
+    }
+    response = Response(status_code=304) if known & {tag, "*"} else page
+    response.headers.update({"ETag": tag, "Cache-Control": "no-cache"})
+    return response
+
+
+@router.get("/{id}", response_model=Alert)
+def get_alert(request: Request, id: Id) -> Response:
+    return answer(alerts.get(service_of(request), id))
+
+
+@router.post("/{id}/accept", response_model=Alert)
+async def accept_alert(request: Request, id: Id, body: Answer | None = None) -> Response:
+    """Make the change the new normal."""
+    note = body.note if body else None
+    return answer(await heavy(request, lambda: alerts.accept(service_of(request), id, note)))
+
+
+@router.delete("/{id}/accept", status_code=204, openapi_extra=role("write"))
+async def take_back_accept(request: Request, id: Id) -> None:
+    """Take an accept back, and work out again what followed it."""
+    await heavy(request, lambda: alerts.take_back_accept(service_of(request), id))
+
+
+@router.post("/{id}/acknowledge", response_model=Alert)
+async def acknowledge_alert(request: Request, id: Id, body: Answer | None = None) -> Response:
+    """Mark the alert as seen. It keeps firing."""
+    note = body.note if body else None
+    return answer(await heavy(request, lambda: alerts.acknowledge(service_of(request), id, note)))

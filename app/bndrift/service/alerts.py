@@ -1,0 +1,140 @@
+"""Reading alerts, and answering them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from bndrift.drift.incidents import Resolution
+from bndrift.errors import Conflict, NotFound
+from bndrift.resources import Alert, Change, EdgeDrift, Impact, Note
+from bndrift.service import standing
+from bndrift.service.context import Service
+from bndrift.service.fold import Editor, editing, find_monitor
+from bndrift.service.impacts import impacts_of
+from bndrift.store import alerts, record
+from bndrift.store.alerts import AlertFilter
+from bndrift.store.paging import Listing, Place, TimeWindow
+from bndrift.store.record import Cursor
+
+# How long a reader waits for impacts that nobody has asked for before.
+_LIST_WAIT_SECONDS = 3
+_ALERT_WAIT_SECONDS = 30
+
+
+def page(
+    service: Service, monitor: str | None, wanted: AlertFilter, window: TimeWindow
+) -> Listing[Alert]:
+    with service.database.reading() as connection:
+        if monitor is not None:
+            wanted = replace(wanted, monitor_id=find_monitor(connection, monitor).id)
+        rows = alerts.page(connection, wanted, window)
+    following = Place(rows[-1].opened_at, rows[-1].id) if len(rows) > window.limit else None
+    return described(service, rows[: window.limit], _LIST_WAIT_SECONDS), following
+
+
+def get(service: Service, alert_id: int) -> Alert:
+    with service.database.reading() as connection:
+        row = _find(connection, alert_id)
+    return described(service, [row], _ALERT_WAIT_SECONDS)[0]
+
+
+def described(service: Service, rows: Sequence[Row[Any]], seconds: float) -> list[Alert]:
+    """Stored alerts as users see them. Hold no connection: this waits for their impacts."""
+    impacts = impacts_of(service, rows, seconds)
+    return [_alert(service, row, impact) for row, impact in zip(rows, impacts, strict=True)]
+
+
+def acknowledge(service: Service, alert_id: int, note: str | None) -> Alert:
+    with _answering(service, alert_id) as (editor, alert):
+        if note or not alert.acknowledged:
+            notes = _with_note(service, alert, "acknowledge", note)
+            editor.ledger.changes.update(alert, {"acknowledged": True, "notes": notes})
+    return get(service, alert_id)
+
+
+def accept(service: Service, alert_id: int, note: str | None) -> Alert:
+    """Make the change the new normal. Accepting twice does no more than accepting once."""
+    with _answering(service, alert_id) as (editor, alert):
+        if alert.kind == "stale":
+            raise Conflict(
+                "a stale alert has no change to accept: send a batch, or change expect_every"
+            )
+        if alert.resolution not in (None, Resolution.ACCEPTED):
+            raise Conflict(f"alert {alert_id} is already resolved, as {alert.resolution}")
+        if note:
+            editor.ledger.changes.update(
+                alert, {"notes": _with_note(service, alert, "accept", note)}
+            )
+        if alert.resolution is None:
+            editor.record_event(standing.ACCEPT, _accepted(alert))
+    return get(service, alert_id)
+
+
+def take_back_accept(service: Service, alert_id: int) -> None:
+    with _answering(service, alert_id) as (editor, alert):
+        if alert.resolution != Resolution.ACCEPTED:
+            raise Conflict(f"alert {alert_id} is not accepted")
+        if alert.layout_id != editor.plan.id:
+            raise Conflict(f"alert {alert_id} is from before a reset, and can no longer be changed")
+        record.remove_events(
+            editor.connection, editor.plan.id, alert.resolved_time, _accepted(alert)
+        )
+        editor.fold(Cursor.of_event(alert.resolved_time, 0))
+
+
+@contextmanager
+def _answering(service: Service, alert_id: int) -> Iterator[tuple[Editor, Row[Any]]]:
+    """An alert as it stands under its monitor's lock."""
+    with service.database.reading() as connection:
+        monitor = _find(connection, alert_id).monitor
+    with editing(service, monitor) as editor:
+        yield editor, _find(editor.connection, alert_id)
+
+
+def _find(connection: Connection, alert_id: int) -> Row[Any]:
+    if row := alerts.find(connection, alert_id):
+        return row
+    raise NotFound(f"there is no alert {alert_id}")
+
+
+def _accepted(alert: Row[Any]) -> dict[str, str]:
+    return {"node": alert.node, "kind": alert.kind}
+
+
+def _with_note(service: Service, alert: Row[Any], action: str, note: str | None) -> list[Any]:
+    """A retried request adds its note once."""
+    notes: list[Any] = alert.notes
+    if not note or (notes and (notes[-1]["action"], notes[-1]["note"]) == (action, note)):
+        return notes
+    return [*notes, {"time": service.now(), "action": action, "note": note}]
+
+
+def _alert(service: Service, row: Row[Any], impact: list[Impact] | None) -> Alert:
+    return Alert(
+        id=row.id,
+        monitor=row.monitor,
+        node=row.node,
+        kind=row.kind,
+        state="resolved" if row.resolution else "firing",
+        resolution=row.resolution,
+        opened_batch=row.opened_batch,
+        opened_at=row.opened_at,
+        onset_batch=row.onset_batch,
+        resolved_batch=row.resolved_batch,
+        resolved_at=row.resolved_at,
+        score=row.score,
+        effect=row.effect,
+        acknowledged=row.acknowledged,
+        notes=[Note(datetime.fromisoformat(n["time"]), n["action"], n["note"]) for n in row.notes],
+        suspects=row.suspects,
+        url=f"{service.settings.base_url}/alerts/{row.id}",
+        updated_at=row.updated_at,
+        summary=row.summary,
+        changes=[Change(**change) for change in row.changes],
+        edges=[EdgeDrift(**edge) for edge in row.edges],
+        impact=impact,
+    )

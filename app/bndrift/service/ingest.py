@@ -1,0 +1,185 @@
+"""Adding, replacing and deleting batches, so that a re-run never counts twice."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Row
+
+from bndrift.drift.counts import Counts
+from bndrift.errors import Conflict, InvalidInput, NotFound, Unavailable, quoted
+from bndrift.resources import Backfill, NodeResult, Result
+from bndrift.service import history
+from bndrift.service.context import Service
+from bndrift.service.fold import Editor, editing
+from bndrift.service.intake import Intake
+from bndrift.service.standing import Batch
+from bndrift.store import record
+from bndrift.store.record import BEGINNING, Cursor
+
+_MOST_AHEAD = timedelta(days=1)
+_TICK = timedelta(microseconds=1)
+
+
+def add_batch(
+    service: Service, name: str, intake: Intake, *, key: str | None, replace: bool
+) -> tuple[Result, bool]:
+    """The batch's result, and whether anything changed."""
+    ((time, counts),) = intake.batches.items()
+    if replace and key is None and time is None:
+        raise InvalidInput("replace: say which batch, by its time or its Idempotency-Key")
+    with editing(service, name) as editor:
+        edit = _Edit(editor, intake, replace)
+        cursor = edit.put(time, counts, key)
+        changed = edit.finish()
+        if cursor > editor.head and editor.outcome:
+            return _fresh_result(editor, intake, cursor, counts), changed
+        return history.result(editor.connection, editor.monitor.id, cursor.rank), changed
+
+
+def backfill(
+    service: Service, name: str, intake: Intake, *, replace: bool
+) -> tuple[Backfill, bool]:
+    with editing(service, name) as editor:
+        edit = _Edit(editor, intake, replace)
+        times = sorted(time for time in intake.batches if time)
+        cursors = [edit.put(time, intake.batches[time], None) for time in times]
+        changed = edit.finish()
+        alerts = history.count_opened(editor.connection, editor.monitor.id, cursors)
+    cases = sum(counts.cases for counts in intake.batches.values())
+    return Backfill(len(cursors), cases, alerts), changed
+
+
+def delete_batch(service: Service, name: str, batch_id: int) -> None:
+    with editing(service, name) as editor:
+        monitor = editor.monitor
+        if not (batch := record.batch_by_id(editor.connection, monitor.id, batch_id)):
+            raise NotFound(f"monitor {quoted(name)} has no batch {batch_id}")
+        _check_open(editor, batch)
+        record.remove_batch(editor.connection, batch_id)
+        totals = {"batches": monitor.batches - 1, "cases": monitor.cases - batch.cases}
+        editor.fold(Cursor(batch.time, batch.id), **totals)
+
+
+@dataclass
+class _Edit:
+    """Puts batches into the record, and then folds once from the earliest place that changed."""
+
+    editor: Editor
+    intake: Intake
+    replace: bool
+    added: list[Batch] = field(default_factory=list)
+    replaced: list[Row[Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.intake.plan.id != self.editor.plan.id:
+            raise Unavailable("the monitor was reset while this batch was read; send it again")
+        if self.intake.absent_columns and any(c.cases for c in self.intake.batches.values()):
+            self._check_first_batch()
+
+    def put(self, time: datetime | None, counts: Counts, key: str | None) -> Cursor:
+        """Where the batch stands in the record, whether it is new, replaced or a repeat."""
+        editor = self.editor
+        stored_key = f"key {key}" if key is not None else time and f"time {time.isoformat()}"
+        used = stored_key and record.batch_by_key(editor.connection, editor.monitor.id, stored_key)
+        if not used:
+            values = self._values(time or self._now(), counts)
+            values |= {
+                "monitor_id": editor.monitor.id,
+                "layout_id": editor.plan.id,
+                "key": stored_key,
+            }
+            cursor = Cursor(values["time"], record.add_batch(editor.connection, values))
+        elif self._is_repeat(used, time, counts):
+            return Cursor(used.time, used.id)
+        else:
+            cursor = Cursor(time or used.time, used.id)
+            record.replace_batch(editor.connection, used.id, self._values(cursor.time, counts))
+            self.replaced.append(used)
+        self.added.append(Batch(cursor, counts))
+        return cursor
+
+    def finish(self) -> bool:
+        """Whether the record changed."""
+        if not self.added:
+            return False
+        monitor = self.editor.monitor
+        touched = [batch.cursor for batch in self.added]
+        touched += [Cursor(old.time, old.id) for old in self.replaced]
+        cases = sum(batch.counts.cases for batch in self.added)
+        self.editor.fold(
+            min(touched),
+            self.added,
+            batches=monitor.batches + len(self.added) - len(self.replaced),
+            cases=monitor.cases + cases - sum(old.cases for old in self.replaced),
+            last_arrival=self.editor.service.now(),
+        )
+        return True
+
+    def _check_first_batch(self) -> None:
+        plan = self.editor.plan
+        if not record.has_cases(
+            self.editor.connection, self.editor.monitor.id, plan.id, plan.starts_at
+        ):
+            absent = self.intake.absent_columns
+            named = ", ".join(quoted(node) for node in absent[:10]) + ", …" * (len(absent) > 10)
+            raise InvalidInput(
+                f"there is no column for {named}. If the data does not hold a node, list it in the"
+                " monitor's `hidden`; if its column has another name, give that in `columns`"
+            )
+
+    def _is_repeat(self, used: Row[Any], time: datetime | None, counts: Counts) -> bool:
+        moved = self.replace and time not in (None, used.time)
+        if not moved and counts.same_as(Counts.unpack(used.counts)):
+            return True
+        _check_open(self.editor, used)
+        if not self.replace:
+            raise InvalidInput(
+                f"batch {used.id} was sent with {quoted(used.key, 300)} and other counts. For a further"
+                " batch, use another Idempotency-Key or time; to correct that one, add replace=true"
+            )
+        return False
+
+    def _now(self) -> datetime:
+        return max(self.editor.service.now(), self.editor.head.time + _TICK)
+
+    def _values(self, time: datetime, counts: Counts) -> dict[str, Any]:
+        service, starts_at = self.editor.service, self.editor.plan.starts_at
+        if time > max(service.now() + _MOST_AHEAD, self.editor.head.time + _TICK):
+            raise InvalidInput(f"time: {time.isoformat()} is over a day ahead")
+        if time <= BEGINNING.time:
+            raise InvalidInput(f"time: {time.isoformat()} is too long ago to be meant")
+        if time < starts_at:
+            raise Conflict(
+                f"time: the monitor was reset after its batch of {starts_at.isoformat()},"
+                " and the history before that can no longer be changed"
+            )
+        return {
+            "time": time,
+            "cases": counts.cases,
+            "ignored_columns": self.intake.ignored_columns,
+            "absent_columns": self.intake.absent_columns,
+            "counts": counts.pack(),
+        }
+
+
+def _check_open(editor: Editor, batch: Row[Any]) -> None:
+    if batch.layout_id != editor.plan.id:
+        raise Conflict(f"batch {batch.id} is from before a reset, and can no longer be changed")
+
+
+def _fresh_result(editor: Editor, intake: Intake, cursor: Cursor, counts: Counts) -> Result:
+    """The result of the newest batch, without reading back what was just written."""
+    assert editor.outcome
+    return Result(
+        id=cursor.rank,
+        time=cursor.time,
+        cases=counts.cases,
+        status=editor.outcome.status,
+        drifted=editor.outcome.drifted,
+        opened=editor.ledger.opened[cursor.rank],
+        resolved=sorted(editor.ledger.resolved[cursor.rank]),
+        ignored_columns=list(intake.ignored_columns),
+        absent_columns=list(intake.absent_columns),
+        nodes=[NodeResult(*node) for node in editor.outcome.nodes],
+    )

@@ -1,0 +1,1 @@
+"""How soon, how rightly and how quietly bndrift detects, beside its peers."""

@@ -1,0 +1,8 @@
+"""Runs the revisions in the transaction that `Database.migrate` holds."""
+
+from alembic import context
+
+context.configure(
+    connection=context.config.attributes["connection"], transactional_ddl=True, render_as_batch=True
+)
+context.run_migrations()

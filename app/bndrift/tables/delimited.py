@@ -56,7 +56,7 @@ class DelimitedSource(Source):
                 size *= 2
 
     def _parse(self, rows: bytes | memoryview, start: int, places: tuple[int, ...]) -> pa.Table:
-        options = arrow_csv.ParseOptions(self._dialect.separator, newlines_in_values=True)
+        options = arrow_csv.ParseOptions(delimiter=self._dialect.separator, newlines_in_values=True)
         try:
             return parse_rows(rows, len(self.header), places, options)
         except pa.ArrowInvalid:

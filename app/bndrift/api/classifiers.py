@@ -1,5 +1,100 @@
 """Routes for classifiers."""
 
-from bndrift.api.routing import new_router
+from typing import Annotated
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Query, Request, Response
+from pydantic import Field
+
+from bndrift.api.answers import REPEAT, answer, created
+from bndrift.api.bodies import TABLE_BODY, received
+from bndrift.api.parameters import ByName, IdempotencyKey, Name, OverTime
+from bndrift.api.routing import heavy, new_router, role, service_of, with_body
+from bndrift.classifier_resources import ClassifierInfo, Predictions, Training
+from bndrift.resources import Page
+from bndrift.service import classifiers, prediction, training
+from bndrift.service.classifiers import ClassifierOptions
+from bndrift.service.options import Options
 
 router = new_router("/v1/classifiers", "classifiers")
+
+_PREDICTIONS_AT_ONCE = 4
+
+
+class Rollback(Options):
+    version: int = Field(ge=0, lt=2**62)
+    """One of the classifier's `versions`."""
+
+
+@router.get("", response_model=Page[ClassifierInfo])
+def list_classifiers(request: Request, query: Annotated[ByName, Query()]) -> Response:
+    return query.page(request, classifiers.page(service_of(request), query.window))
+
+
+@router.put("/{name}", status_code=201, response_model=ClassifierInfo, responses=REPEAT)
+async def put_classifier(request: Request, name: Name, options: ClassifierOptions) -> Response:
+    """Create a classifier. A pipeline can send this on every run."""
+    service = service_of(request)
+    return created(await heavy(request, lambda: classifiers.create(service, name, options)))
+
+
+@router.get("/{name}", response_model=ClassifierInfo)
+def get_classifier(request: Request, name: Name) -> Response:
+    return answer(classifiers.describe(service_of(request), name))
+
+
+@router.delete("/{name}", status_code=204)
+async def delete_classifier(request: Request, name: Name, purge: bool = False) -> None:
+    await heavy(request, lambda: classifiers.delete(service_of(request), name, purge=purge))
+
+
+@router.post(
+    "/{name}/train",
+    status_code=201,
+    response_model=Training,
+    responses=REPEAT,
+    openapi_extra=TABLE_BODY,
+)
+async def train(
+    request: Request,
+    name: Name,
+    time_column: str | None = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """Score a labelled batch and then learn it, in row order or by `time_column`."""
+    service = service_of(request)
+    return await with_body(
+        request,
+        lambda body: created(training.train(service, name, body, time_column, idempotency_key)),
+    )
+
+
+@router.post("/{name}/predict", response_model=Predictions, openapi_extra=TABLE_BODY | role("read"))
+async def predict(request: Request, name: Name, id_column: str | None = None) -> Response:
+    """Predict each row's label. The values of `id_column` come back as `ids`."""
+    service = service_of(request)
+    async with received(request, service.limits, "body_bytes") as body:
+        return await to_thread.run_sync(
+            lambda: answer(prediction.predict(service, name, body, id_column)),
+            limiter=service.part(_prediction_limiter),
+        )
+
+
+@router.get("/{name}/history", response_model=Page[Training])
+def list_trainings(request: Request, name: Name, query: Annotated[OverTime, Query()]) -> Response:
+    """The answer that each training batch got."""
+    return query.page(request, classifiers.history(service_of(request), name, query.window))
+
+
+@router.post("/{name}/rollback", response_model=ClassifierInfo)
+async def roll_back(request: Request, name: Name, target: Rollback) -> Response:
+    """Serve an earlier version again, which undoes the training since."""
+    service = service_of(request)
+    return answer(
+        await heavy(request, lambda: classifiers.roll_back(service, name, target.version))
+    )
+
+
+def _prediction_limiter() -> CapacityLimiter:
+    """Threads of their own, since batches that queue for training can fill the others."""
+    return CapacityLimiter(_PREDICTIONS_AT_ONCE)

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from bndrift.arrays import Bools, Floats
+from bndrift.classifier_resources import ConceptInfo
 from bndrift.msl.error_rate import DRIFT_Z, ErrorRate
-from bndrift.msl.hierarchy import Forecast, Hierarchy, Level
+from bndrift.msl.hierarchy import Forecast, Hierarchy
 from bndrift.msl.learner import Learner, Opinions
 from bndrift.msl.mixing import Gate
 from bndrift.msl.rows import Inputs, Rows, padded
@@ -34,7 +35,7 @@ class Concept(State):
     returns: int = 0
 
     def signals(self, opinions: Opinions) -> Floats:
-        """What the meta learner sees of a case: 1, how strange it is, and how unsure the concept."""
+        """What the meta learner sees of a case: 1, its strangeness, and the concept's doubt."""
         strangeness = opinions.distances / (opinions.distances + self.usual_distance) - 0.5
         doubt = 1 - opinions.probabilities.max(axis=0)
         return np.stack([np.ones(len(doubt)), 2 * strangeness, 2 * doubt])
@@ -91,14 +92,16 @@ class Accurate(Hierarchy):
             return self._continued(rows, opinions, wrong, inputs, random), True
         model = self
         if onset:
-            model = self._continued(rows[before], opinions.of(before), wrong[before], inputs, random)
+            model = self._continued(
+                rows[before], opinions.of(before), wrong[before], inputs, random
+            )
         if returning is None:
             return model._with_new(rows[after], inputs, learned + onset, random), True
         return model._with_returned(returning, rows[after], inputs, random), True
 
-    def levels(self) -> list[Level]:
+    def levels(self) -> list[ConceptInfo]:
         return [
-            Level(
+            ConceptInfo(
                 id=concept.id,
                 first_case=concept.first_case,
                 cases=concept.cases,

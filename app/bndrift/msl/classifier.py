@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bndrift.arrays import Floats
+from bndrift.classifier_resources import Profile
 from bndrift.errors import Conflict
 from bndrift.msl.accurate import Accurate
 from bndrift.msl.coding import Batch, Coding
-from bndrift.msl.hierarchy import Forecast, Hierarchy, Profile
+from bndrift.msl.hierarchy import Forecast, Hierarchy
 from bndrift.msl.paper import Paper
 from bndrift.msl.rows import Rows
 from bndrift.msl.state import State
@@ -45,12 +47,12 @@ class Classifier(State):
     def new(
         label: str,
         profile: Profile = "accurate",
-        ignore: tuple[str, ...] = (),
+        ignore: Sequence[str] = (),
         period: int = DEFAULT_PERIOD,
         seed: int = 0,
     ) -> "Classifier":
         hierarchy = Paper() if profile == "paper" else Accurate(seed)
-        return Classifier(profile, period, Coding(label, ignore), hierarchy)
+        return Classifier(profile, period, Coding(label, tuple(ignore)), hierarchy)
 
     @property
     def waiting(self) -> int:
@@ -71,7 +73,9 @@ class Classifier(State):
         classes = len(self.coding.classes)
         pieces = [Forecast(np.zeros((classes, 0)), np.zeros(0, np.int64))]
         for start in range(0, values.shape[1], _CASES_AT_ONCE):
-            pieces.append(self.hierarchy.predict(values[:, start : start + _CASES_AT_ONCE], classes))
+            pieces.append(
+                self.hierarchy.predict(values[:, start : start + _CASES_AT_ONCE], classes)
+            )
         return Forecast(*(np.concatenate(member, axis=-1) for member in zip(*pieces, strict=True)))
 
     def train(self, batch: Batch) -> tuple["Classifier", Lesson]:

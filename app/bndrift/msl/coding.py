@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bndrift.arrays import Floats, Ints
+from bndrift.classifier_resources import FeatureKind
 from bndrift.errors import InvalidInput, TooLarge, quoted
 from bndrift.msl.rows import NUMBER, Inputs, Rows
 from bndrift.msl.state import Part, State
@@ -23,7 +24,6 @@ MOST_CATEGORIES = 512
 LONGEST_VALUE = 1000
 LARGEST_NUMBER = 1e100
 
-FeatureKind = Literal["number", "category"]
 _KINDS: dict[ColumnKind, FeatureKind] = {
     ColumnKind.number: "number",
     ColumnKind.category: "category",
@@ -181,7 +181,9 @@ class Coding(Part):
                 newcomers += [
                     _Newcomer(count, place, text)
                     for count, text in zip(counts.tolist(), texts, strict=True)
-                    if count and len(text) <= LONGEST_VALUE and feature.categories.code(text) is None
+                    if count
+                    and len(text) <= LONGEST_VALUE
+                    and feature.categories.code(text) is None
                 ]
         return newcomers
 

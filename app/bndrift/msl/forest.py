@@ -35,7 +35,7 @@ class Tree(Part):
 
 
 def load_grower() -> Any:
-    """scikit-learn's tree. It takes a second to import, which a service without classifiers saves."""
+    """scikit-learn's tree. Imported late, since that takes a second."""
     from sklearn.tree import ExtraTreeRegressor
 
     return ExtraTreeRegressor

@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from bndrift.arrays import Floats, Ints
+from bndrift.classifier_resources import ConceptInfo
 from bndrift.msl.rows import Inputs, Rows
 from bndrift.msl.state import State
-
-Profile = Literal["accurate", "paper"]
 
 
 class Forecast(NamedTuple):
@@ -20,21 +19,6 @@ class Forecast(NamedTuple):
     @property
     def labels(self) -> Ints:
         return self.probabilities.argmax(axis=0)
-
-
-@dataclass(frozen=True)
-class Level:
-    """One concept, as it is shown to users."""
-
-    id: int
-    first_case: int
-    """How many labelled cases came before the concept's first."""
-    cases: int
-    retained_cases: int
-    returns: int
-    error_rate: float | None
-    learner: str
-    meta_learner: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,5 +34,5 @@ class Hierarchy(State, ABC):
         """The hierarchy after `rows`, which follow `learned` others, and whether they drifted."""
 
     @abstractmethod
-    def levels(self) -> list[Level]:
+    def levels(self) -> list[ConceptInfo]:
         """Oldest first: each level's old learner is all the levels before it."""

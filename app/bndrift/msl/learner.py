@@ -93,7 +93,9 @@ class Learner(State):
         )
         wanted = math.ceil(len(rows) * max(1 / _ROWS_PER_TREE, _YOUNG_TREES / len(window)))
         grown = grow_trees(wanted, scaled, window.labels, scaling, random)
-        learner = Learner(inputs, chunks, scaling, linear, (*self.trees, *grown)[-_TREES:], self.mix)
+        learner = Learner(
+            inputs, chunks, scaling, linear, (*self.trees, *grown)[-_TREES:], self.mix
+        )
         vars(learner)["_neighbours"] = learner._index(points)  # spares scaling the window again
         return learner
 

@@ -41,7 +41,11 @@ class Neighbours:
         aged = distances * (1 + (retained - rows).astype(np.float32) / _AGEING_ROWS)
         periods = min(_RECENT_PERIODS, retained)
         recent = self._nearest(queries, norms, min(_RECENT_ROWS, retained), periods)
-        votes = [self._tally(distances, rows, 2), self._tally(aged, rows, 4), self._tally(*recent, 3)]
+        votes = [
+            self._tally(distances, rows, 2),
+            self._tally(aged, rows, 4),
+            self._tally(*recent, 3),
+        ]
         return votes, distances.min(axis=0)
 
     def _nearest(

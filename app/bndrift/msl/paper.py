@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bndrift.arrays import Bools, Floats
+from bndrift.classifier_resources import ConceptInfo
 from bndrift.msl.bayes import NaiveBayes
 from bndrift.msl.error_rate import ErrorRate
-from bndrift.msl.hierarchy import Forecast, Hierarchy, Level
+from bndrift.msl.hierarchy import Forecast, Hierarchy
 from bndrift.msl.rows import Inputs, Rows
 from bndrift.msl.state import State
 
@@ -74,9 +75,9 @@ class Paper(Hierarchy):
         level = PaperLevel(number, learned, len(hard), NaiveBayes.fit(hard, inputs), meta)
         return Paper((*self.stack, level), inputs)._measured(rows, inputs), True
 
-    def levels(self) -> list[Level]:
+    def levels(self) -> list[ConceptInfo]:
         return [
-            Level(
+            ConceptInfo(
                 id=level.id,
                 first_case=level.first_case,
                 cases=level.cases,

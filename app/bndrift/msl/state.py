@@ -13,6 +13,8 @@ from typing import Any, ClassVar
 
 from bndrift.arrays import pack, unpack
 
+_OVERHEAD_BYTES = 2000
+
 
 @dataclass(frozen=True, eq=False)
 class State:
@@ -35,6 +37,12 @@ class Part(State):
     def key(self) -> str:
         self._fresh_bytes.append(self.packed())
         return hashlib.sha256(self._fresh_bytes[0]).hexdigest()[:24]
+
+    @cached_property
+    def size(self) -> int:
+        """Roughly, in bytes of memory."""
+        members = (getattr(self, field.name) for field in fields(self))
+        return _OVERHEAD_BYTES + sum(getattr(member, "nbytes", 0) for member in members)
 
     @cached_property
     def _fresh_bytes(self) -> list[bytes]:

@@ -1,41 +1,23 @@
-"""Creating, training, asking and rolling back classifiers.
+"""Creating, describing, rolling back and deleting classifiers."""
 
-A batch is fitted with no database lock held, and committed only if the classifier has not changed
-meanwhile. Threads of one process queue for a classifier, so only processes can race.
-"""
-
-import time
-import uuid
-from dataclasses import asdict, dataclass
-from datetime import datetime
 from typing import Any
-from weakref import WeakValueDictionary
 
-from pydantic import Field, model_validator
+from pydantic import Field, TypeAdapter, model_validator
 from sqlalchemy import Connection, Row
 
-from bndrift.errors import Conflict, InvalidInput, NotFound, TooLarge, Unavailable, quoted
-from bndrift.msl import state
-from bndrift.msl.classifier import DEFAULT_PERIOD, Classifier, Lesson, fingerprint
-from bndrift.msl.coding import Batch, FeatureKind
+from bndrift.classifier_resources import ClassifierInfo, Profile, Training
+from bndrift.errors import Conflict, InvalidInput, quoted
+from bndrift.msl.classifier import DEFAULT_PERIOD, Classifier
 from bndrift.msl.forest import load_grower
-from bndrift.msl.hierarchy import Level, Profile
-from bndrift.resources import SkippedColumn
-from bndrift.service.cache import Cache
+from bndrift.service.classifier_versions import description_of, find_classifier
 from bndrift.service.context import Service
 from bndrift.service.creation import refuse_other_content
 from bndrift.service.options import Options, Text
 from bndrift.store import classifiers
 from bndrift.store.paging import Listing, NameWindow, Place, TimeWindow
-from bndrift.tables import Frame, read_frame
-from bndrift.tables.names import need_column
 from bndrift.tables.spellings import folded
-from bndrift.unpacking import Body
 
-MOST_PROBABILITIES = 10_000_000
-_CACHED_VALUES = 30_000_000
-_PATIENCE_SECONDS = 120
-_POLL_SECONDS = 0.005
+_INFO = TypeAdapter(ClassifierInfo)
 
 
 class ClassifierOptions(Options):
@@ -56,64 +38,83 @@ class ClassifierOptions(Options):
         return self
 
 
-@dataclass
-class FeatureInfo:
-    name: str
-    kind: FeatureKind | None
-    """Null until the column has had a value."""
-    categories: list[str]
+def create(service: Service, name: str, options: ClassifierOptions) -> tuple[ClassifierInfo, bool]:
+    """The classifier, and whether it is new."""
+    given = options.model_dump()
+    with service.database.writing() as connection:
+        service.database.lock_name(connection, "classifier", name)
+        if existing := classifiers.find(connection, name):
+            other = [f"{key} differs" for key in given if given[key] != existing.options[key]]
+            refuse_other_content("classifier", name, other, "Delete it, or use a new name")
+        else:
+            classifiers.add(connection, name, given)
+        info = _info(connection, find_classifier(connection, name))
+    if options.profile == "accurate":
+        load_grower()  # now, so that the first batch does not wait for it
+    return info, existing is None
 
 
-@dataclass
-class ClassifierInfo:
-    name: str
-    label: str
-    profile: Profile
-    ignore: list[str]
-    period: int
-    seed: int
-    version: int
-    """The one that is served; 0 before any training."""
-    versions: list[int]
-    """Those that a rollback can reach."""
-    batches: int
-    cases: int
-    """Labelled cases, of which `pending` still wait to be learned."""
-    pending: int
-    features: list[FeatureInfo]
-    skipped_columns: list[SkippedColumn]
-    classes: list[str]
-    concept: int | None
-    concepts: int
-    learners: int
-    hierarchy: list[Level]
-    """Oldest first. Each concept's old learner is all those before it."""
+def describe(service: Service, name: str) -> ClassifierInfo:
+    with service.database.reading() as connection:
+        return _info(connection, find_classifier(connection, name))
 
 
-@dataclass
-class Training:
-    version: int
-    time: datetime
-    cases: int
-    """All the table's rows, of which `unlabelled` were left out."""
-    unlabelled: int
-    accuracy: float | None
-    """On this batch, before learning it."""
-    drift: bool
-    concept: int | None
-    concepts: int
-    learners: int
-    pending: int
-    absent_columns: list[str]
-    undone: bool = False
-    """A rollback took this batch back."""
+def page(service: Service, window: NameWindow) -> list[ClassifierInfo]:
+    with service.database.reading() as connection:
+        return [_info(connection, row) for row in classifiers.page(connection, window)]
 
 
-@dataclass
-class Predictions:
-    version: int
-    ids: list[str | None] | None
-    predictions: list[str]
-    probabilities: list[dict[str, float]]
-    concepts: list[int]
-    absent_columns: list[str]
+def history(service: Service, name: str, window: TimeWindow) -> Listing[Training]:
+    with service.database.reading() as connection:
+        rows = classifiers.history(connection, find_classifier(connection, name).id, window)
+    following = Place(rows[-1].time, rows[-1].id) if len(rows) > window.limit else None
+    return [stored_training(row) for row in rows[: window.limit]], following
+
+
+def stored_training(row: Row[Any]) -> Training:
+    return Training(version=row.version, time=row.time, undone=row.undone, **row.answer)
+
+
+def roll_back(service: Service, name: str, version: int) -> ClassifierInfo:
+    """Serve `version` again. Later versions stay for now, so a rollback can itself be undone."""
+    with service.database.writing() as connection:
+        row = find_classifier(connection, name, lock=True)
+        kept = classifiers.kept_versions(connection, row.id)
+        if version not in kept:
+            raise InvalidInput(
+                f"version: {version} is not kept; classifier {quoted(name)} has"
+                f" {', '.join(map(str, kept)) or 'none yet'}"
+            )
+        _mark_batches(connection, row.id, row.version, version)
+        classifiers.change(connection, row.id, version=version, revision=row.revision + 1)
+        return _info(connection, find_classifier(connection, name))
+
+
+def delete(service: Service, name: str, *, purge: bool) -> None:
+    with service.database.writing() as connection:
+        row = find_classifier(connection, name, lock=True)
+        if row.batches and not purge:
+            raise Conflict(
+                f"classifier {quoted(name)} has {row.batches:,} batches of history;"
+                " add purge=true to delete them with it"
+            )
+        classifiers.remove(connection, row.id)
+
+
+def _mark_batches(connection: Connection, owner: int, leaving: int, reaching: int) -> None:
+    """Walk back from both versions to the one they share, undoing and restoring on the way."""
+    while leaving != reaching:
+        if leaving > reaching:
+            leaving = classifiers.set_undone(connection, owner, leaving, undone=True)
+        else:
+            reaching = classifiers.set_undone(connection, owner, reaching, undone=False)
+
+
+def _info(connection: Connection, row: Row[Any]) -> ClassifierInfo:
+    if row.version:
+        description = classifiers.description(connection, row.id, row.version)
+    else:
+        description = description_of(Classifier.new(**row.options))
+    versions = classifiers.kept_versions(connection, row.id)
+    own = {"name": row.name, "version": row.version, "versions": versions, "batches": row.batches}
+    return _INFO.validate_python({**own, **row.options, **description})

@@ -153,22 +153,27 @@ def contents(connection: Connection, owner: int, keys: Collection[str]) -> dict[
 def add_version(
     connection: Connection,
     owner: int,
+    parent: int,
     keys: Collection[str],
     content_of: Callable[[str], bytes],
     **values: Any,
 ) -> int:
-    """Store the next version with the parts that are new, and drop the oldest if one too many."""
-    kept = connection.execute(_KEPT, {"owner": owner}).all()
-    number: int = kept[-1].version + 1 if kept else 1
-    used = [set(row.part_keys.split()) for row in kept]
-    if new := set(keys).difference(*used):
-        rows = [{"classifier_id": owner, "key": key, "content": content_of(key)} for key in new]
-        connection.execute(_ADD_PART, rows)
+    """Store the next version with the parts that are new, and drop those that are too old.
+
+    Its `parent` stays however old it is, so that a rollback can be repeated.
+    """
+    rows = connection.execute(_KEPT, {"owner": owner})
+    kept = {row.version: set(row.part_keys.split()) for row in rows}
+    number: int = max(kept, default=0) + 1
+    if new := set(keys).difference(*kept.values()):
+        added = [{"classifier_id": owner, "key": key, "content": content_of(key)} for key in new]
+        connection.execute(_ADD_PART, added)
     row = {"classifier_id": owner, "version": number, "part_keys": " ".join(keys), **values}
     connection.execute(_ADD_VERSION, row)
-    if len(kept) == KEPT_VERSIONS:
-        connection.execute(_DROP_VERSION, {"owner": owner, "number": kept[0].version})
-        if unused := used[0].difference(keys, *used[1:]):
+    if old := [past for past in kept if past <= number - KEPT_VERSIONS and past != parent]:
+        connection.execute(_DROP_VERSION, [{"owner": owner, "number": past} for past in old])
+        freed = {key for past in old for key in kept.pop(past)}
+        if unused := freed.difference(keys, *kept.values()):
             connection.execute(_DROP_PART, [{"owner": owner, "part": key} for key in unused])
     return number
 

@@ -1,11 +1,18 @@
 """The limits on input. Each is set by its name in capitals after `BNDRIFT_MAX_`."""
 
-from pydantic import PositiveInt
+from typing import Literal
+
+from pydantic import Field, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bndrift.errors import TooLarge
 
 MEGABYTE = 2**20
+
+CodePage = Literal[
+    "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258",
+    "cp874", "cp932", "cp949", "gb18030", "big5hkscs", "mac-roman",
+]  # fmt: skip
 
 
 class Limits(BaseSettings):
@@ -28,6 +35,8 @@ class Limits(BaseSettings):
     """Cases times nodes in one simulated sample."""
     replay_work: PositiveInt = 2_000_000
     """Batches times nodes (counted as at least 100) that one backfill or replay may work out."""
+    code_page: CodePage = Field(default="cp1252", validation_alias="BNDRIFT_CODE_PAGE")
+    """The one encoding that is admitted beside Unicode."""
 
     def check(self, name: str, amount: int, what: str) -> None:
         """Refuse `amount` if it is past the limit `name`. `what` is the subject of the message."""

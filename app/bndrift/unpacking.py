@@ -39,8 +39,8 @@ def part_of(body: Body, start: int, size: int) -> bytes:
         return file.read(size)
 
 
-def chunks_of(body: Body, start: int = 0) -> Iterator[bytes]:
-    return (part_of(body, at, MEGABYTE) for at in range(start, size_of(body), MEGABYTE))
+def chunks_of(body: Body, size: int = MEGABYTE) -> Iterator[bytes]:
+    return (part_of(body, at, size) for at in range(0, size_of(body), size))
 
 
 @contextmanager

@@ -57,12 +57,7 @@ class CaseReader:
         self._columns = dict(columns)
         self._names = [columns.get(variable.name, variable.name) for variable in variables]
         names = self._names + [variable.label for variable in variables if variable.label]
-        words = names + [state for variable in variables for state in variable.states]
-        self.expected = Expected(
-            frozenset(map(folded, names)),
-            len(set(self._names)),
-            frozenset(word for word in words if not word.isascii()),
-        )
+        self.expected = Expected(frozenset(map(folded, names)), len(set(self._names)))
         self.plan = lru_cache(maxsize=4)(self._plan)
 
     def read(

@@ -73,7 +73,7 @@ class DelimitedSource(Source):
             return "error"
 
         options = arrow_csv.ParseOptions(
-            separator, newlines_in_values=True, invalid_row_handler=judge
+            delimiter=separator, newlines_in_values=True, invalid_row_handler=judge
         )
         with refusing_damage("CSV"):
             try:

@@ -34,7 +34,7 @@ def open_table(body: Body, limits: Limits, expected: Expected) -> Iterator[Sourc
         if source := _binary_source(plain, limits, expected):
             yield source
             return
-        with as_utf8(plain, expected.words) as text:
+        with as_utf8(plain, limits.code_page) as text:
             if _JSON.match(part_of(text, 0, 4096)):
                 source = read_json(text, limits)
             else:

@@ -26,8 +26,7 @@ _TRUTH_KEYS = {loose_key(text): truth for text, truth in TRUTHS.items()}
 
 def read_frame(body: Body, limits: Limits, *, expected: Sequence[str] = ()) -> "Frame":
     """The whole table. `expected` are names of columns, which help to find its header."""
-    words = frozenset(name for name in expected if not name.isascii())
-    hints = Expected(frozenset(map(folded, expected)), len(expected), words)
+    hints = Expected(frozenset(map(folded, expected)), len(expected))
     with open_table(body, limits, hints) as source:
         blocks, size = [], 0
         for block in source.blocks(range(len(source.header))) if source.header else ():

@@ -22,14 +22,12 @@ _LEAST_BLOCK_ROWS = 256
 
 @dataclass(frozen=True)
 class Expected:
-    """What the caller knows of a table, which helps to find its header and its encoding."""
+    """What the caller knows of a table, which helps to find its header."""
 
     names: frozenset[str] = frozenset()
     """Column names, folded."""
     columns: int = 0
     """How many columns those names stand for."""
-    words: frozenset[str] = frozenset()
-    """Names and values that are not ASCII."""
 
 
 class Source(ABC):

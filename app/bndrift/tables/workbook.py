@@ -45,7 +45,10 @@ def _sheets(body: Body) -> Iterator[list[list[Any]]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        with opened(body) as file, CalamineWorkbook.from_filelike(file) as book:
+        with (
+            opened(body) as file,
+            CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+        ):
             for sheet in book.sheets_metadata:
                 if sheet.visible == SheetVisibleEnum.Visible:
                     yield book.get_sheet_by_name(sheet.name).to_python()

@@ -42,7 +42,7 @@ def _read_xml(data: bytes, limits: Limits) -> Network:
 
 def _read_text(data: bytes, limits: Limits) -> Network:
     try:
-        with as_utf8(data, ()) as recoded:
+        with as_utf8(data, limits.code_page) as recoded:
             text = _whole(recoded).decode()
     except InvalidInput as error:
         raise InvalidInput(

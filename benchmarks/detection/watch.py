@@ -5,7 +5,9 @@ import copy
 import numpy as np
 
 from bndrift.drift.counting import Counting, Rows
-from bndrift.drift.detector import Detector, State, Verdict
+from bndrift.drift.detector import Detector
+from bndrift.drift.state import State
+from bndrift.drift.verdict import Verdict
 from bndrift.networks.network import Network
 from bndrift.service.options import MonitorOptions, rule_of
 
@@ -16,7 +18,9 @@ class Watch:
     def __init__(self, network: Network, **options: object) -> None:
         chosen = MonitorOptions(network="simulated", **options)
         self.layout = chosen.compile(network)
-        self.detector = Detector(self.layout, State.start(self.layout), rule_of(chosen.model_dump()))
+        self.detector = Detector(
+            self.layout, State.start(self.layout), rule_of(chosen.model_dump())
+        )
         self.batches = 0
         self._counting = Counting(self.layout)
         self._observed = [node.name in self.layout.position for node in network.nodes]
@@ -31,5 +35,7 @@ class Watch:
 
     def fork(self) -> "Watch":
         other = copy.copy(self)
-        other.detector = Detector(self.layout, copy.deepcopy(self.detector.state), self.detector.rule)
+        other.detector = Detector(
+            self.layout, copy.deepcopy(self.detector.state), self.detector.rule
+        )
         return other

@@ -6,8 +6,10 @@ from scipy.special import xlogy
 from bndrift.arrays import Bools, Floats
 from bndrift.drift.grid import Grid
 
-# A warm-up batch is a fault if it stands this many times further out than the median one.
-_OUTLIER = 30
+# A warm-up batch is a fault if it stands this many times further out than sampling explains, and
+# than the median batch's wobble. Wobble has heavy tails, and the monitor should learn them.
+_SAMPLING_OUTLIER = 10
+_WOBBLE_OUTLIER = 100
 _FEWEST_TO_JUDGE = 4
 
 
@@ -40,7 +42,10 @@ def sound_batches(grid: Grid, counts: Floats) -> Bools:
         deviance = _deviance(grid, counts * sound[:, grid.cell_table])
         rest = sound & (np.arange(len(counts))[:, None] != deviance.argmax(axis=0))
         usual = np.median(_deviance(grid, counts * rest[:, grid.cell_table]), axis=0)
-        faulty = deviance.max(axis=0) > _OUTLIER * np.maximum(usual, np.maximum(freedom, 1))
+        allowed = _SAMPLING_OUTLIER * (freedom + 3) + _WOBBLE_OUTLIER * np.maximum(
+            usual - freedom, 0
+        )
+        faulty = deviance.max(axis=0) > allowed
         if not faulty.any():
             break
         sound = np.where(faulty, rest, sound)

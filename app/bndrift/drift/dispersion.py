@@ -1,4 +1,4 @@
-"""How much a table's batches wobble beyond what sampling explains.
+"""How much a table's batches wobble beyond what sampling explains, and in which direction.
 
 The measure is ρ, the correlation between two cases of one batch. It is learned from successive
 batches, so that a lasting shift cannot pass for wobble.
@@ -15,38 +15,39 @@ from bndrift.drift.grid import Grid
 
 # Tests allow for more wobble than was measured: this many times, as it has heavy tails, and more
 # in a long window, as real days come in runs of similar ones.
-_MARGIN = 2.5
+_MARGIN = 3.5
 _RUN_MARGIN = 1.5
-# One state is tested with its own ρ, which is less well known, and never below a share of its table's.
-_CELL_MARGIN = 1.5
-_LEAST_CELL_SHARE = 0.15
 _LONGEST_RUN = 64
+# The share of the wobble that lies across its main direction is less well known, so it has a margin
+# of its own and a floor.
+_ACROSS_MARGIN = 1.2
+_LEAST_ACROSS = 0.15
 _DECAY = 0.5 ** (1 / 30)
 # One pair of batches counts as at most this many times what was expected of it.
-_CAP = 8
+_CAP = 5
 # A new monitor borrows ρ from its nodes' median, if there are enough of them, and up to a point:
 # past it, a first batch that is wrong everywhere would look like wobble.
 _NODES_FOR_MEDIAN = 5
 _MOST_BORROWED = 0.02
+_FEWEST_CASES = 4
 
 
 @dataclass(frozen=True)
 class Wobble:
-    """ρ for each table, and for each cell against the rest of its row."""
-
-    tables: Floats
-    cells: Floats
-
-    def of_cells(self, grid: Grid, cells: Ints) -> Floats:
-        least = _LEAST_CELL_SHARE * self.tables[grid.cell_table[cells]]
-        return _CELL_MARGIN * np.maximum(self.cells[cells], least)
+    rho: Floats
+    """Per table."""
+    direction: Floats
+    """Per cell: how the square roots of a table's shares mostly move, at any scale."""
+    rho_across: Floats
+    """Per table, the ρ that is left once movement in that direction is taken out."""
 
 
 def deflation(cases: Floats, squares: Floats, rho: Floats) -> Floats:
     """What to divide the rows of a tally by, to get as many independent cases as they are worth."""
     batch_size = np.maximum(squares / np.maximum(cases, 1), 1)
     batches = np.minimum(cases / batch_size, _LONGEST_RUN)
-    return 1 + np.maximum(_MARGIN, _RUN_MARGIN * np.sqrt(batches)) * rho * (batch_size - 1)
+    margin: Floats = np.maximum(_MARGIN, _RUN_MARGIN * np.sqrt(batches))
+    return 1 + margin * rho * (batch_size - 1)
 
 
 def deflated(grid: Grid, tally: Floats, rho: Floats) -> Floats:
@@ -63,23 +64,32 @@ class Difference:
     freedom: Floats
     weight: Floats
     cells: Ints
-    """The cells with enough cases to count, and the same for each, as (excess χ², weight)."""
-    by_cell: Floats
+    """The cells with enough cases to count."""
+    move: Floats
+    """For each of them, the change in the square root of its share."""
+    precision: Floats
+    """For each of them, one over the variance that sampling gives its move."""
 
     @classmethod
     def between(cls, grid: Grid, batch: Floats, other: Floats, *, other_wobbles: bool) -> Self:
         n, m = grid.row_sums(batch), grid.row_sums(other)
-        cells = ((np.minimum(n, m) >= 4)[grid.cell_row] & (batch + other > 0)).nonzero()[0]
+        enough = np.minimum(n, m) >= _FEWEST_CASES
+        cells = (enough[grid.cell_row] & (batch + other > 0)).nonzero()[0]
         rows = grid.cell_row[cells]
         x, y, n, m = batch[cells], other[cells], n[rows], m[rows]
         share = (x + y) / (n + m)
         usable = (share * (1 - share) * np.minimum(n, m) >= 1).nonzero()[0]
         cells, x, y, n, m, share = (values[usable] for values in (cells, x, y, n, m, share))
-        z_squared = (x - n * y / m) ** 2 / (share * (1 - share) * n * (1 + n / m))
+        tables, rest, size = grid.cell_table[cells], 1 - share, n * m / (n + m)
         weight = (m * (n - 1) + other_wobbles * n * (m - 1)) / (n + m)
-        tables = grid.cell_table[cells]
-        sums = [np.bincount(tables, (1 - share) * v, grid.tables) for v in (z_squared, 1, weight)]
-        return cls(sums[0], sums[1], sums[2], cells, np.array([z_squared - 1, weight]))
+        return cls(
+            chi_square=_sums(grid, tables, size * (x / n - y / m) ** 2 / share),
+            freedom=_sums(grid, tables, rest),
+            weight=_sums(grid, tables, rest * weight),
+            cells=cells,
+            move=np.sqrt(x / n) - np.sqrt(y / m),
+            precision=4 * size,
+        )
 
 
 @dataclass
@@ -89,8 +99,9 @@ class Dispersion:
     excess: Floats
     weight: Floats
     variance: Floats
-    by_cell: Floats
-    """Shape (2, cells): each cell's own excess and weight."""
+    explained: Floats
+    """The part of `excess` that lay in the direction known before each batch."""
+    direction: Floats
     previous: Floats
     last_calm: Floats
     """For a table whose alert fires, its last batch before the alert."""
@@ -99,21 +110,16 @@ class Dispersion:
 
     @classmethod
     def start(cls, grid: Grid) -> Self:
-        excess, weight, variance = np.zeros((3, grid.tables))
-        previous, last_calm = np.zeros((2, grid.cells))
-        return cls(excess, weight, variance, np.zeros((2, grid.cells)), previous, last_calm, [])
+        excess, weight, variance, explained = np.zeros((4, grid.tables))
+        direction, previous, last_calm = np.zeros((3, grid.cells))
+        return cls(excess, weight, variance, explained, direction, previous, last_calm, [])
 
     def rho(self) -> Floats:
         return _rho(self.excess, self.weight, self.variance)
 
-    def wobble(self, grid: Grid, rho: Floats) -> Wobble:
-        """A cell takes after its table until it has been measured for some batches."""
-        if not rho.any():
-            return Wobble(rho, np.zeros(grid.cells))
-        excess, weight = self.by_cell
-        table_rho = rho[grid.cell_table]
-        batch_weight = 5 * grid.row_sums(self.previous)[grid.cell_row] + 1
-        return Wobble(rho, (excess + batch_weight * table_rho) / (weight + batch_weight))
+    def wobble(self, rho: Floats) -> Wobble:
+        across = _ACROSS_MARGIN * (1 - self.explained / np.maximum(self.excess, 1))
+        return Wobble(rho, self.direction, rho * np.clip(across, _LEAST_ACROSS, 1))
 
     def borrow(self, difference: Difference, among: Bools) -> float:
         """The ρ that most nodes have shown in most batches so far, this one included."""
@@ -124,22 +130,41 @@ class Dispersion:
             self.medians.append(min(median_low(rho[measured].tolist()), _MOST_BORROWED))
         return median_low(self.medians or [0.0])
 
-    def learn(self, grid: Grid, difference: Difference, among: Bools, least_rho: Floats | float) -> None:
+    def learn(
+        self, grid: Grid, difference: Difference, among: Bools, least_rho: Floats | float
+    ) -> None:
         """Add a pair of batches. The cap keeps a fault from teaching the monitor to ignore it."""
         among = among & (difference.weight > 0)
         expected_rho = np.maximum(self.excess / np.maximum(self.weight, 1e-9), least_rho)
         cap = _CAP * (difference.freedom + difference.weight * expected_rho)
-        excess = np.minimum(difference.chi_square, cap) - difference.freedom
+        counted = among * np.minimum(cap / np.maximum(difference.chi_square, 1e-9), 1)
         decay = np.where(among, _DECAY, 1)
-        self.excess = decay * self.excess + among * excess
+        explained = self._learn_direction(grid, difference, counted)
+        self.explained = decay * self.explained + counted * explained - among
+        self.excess = (
+            decay * self.excess + counted * difference.chi_square - among * difference.freedom
+        )
         self.weight = decay * self.weight + among * difference.weight
         self.variance = decay**2 * self.variance + among * 3 * difference.freedom
-        learned = among[grid.cell_table[difference.cells]]
-        cells, (excess, weight) = difference.cells[learned], difference.by_cell[:, learned]
-        cap = _CAP * (1 + weight * expected_rho[grid.cell_table[cells]])
-        self.by_cell[:, cells] = _DECAY * self.by_cell[:, cells] + [np.minimum(excess, cap), weight]
+
+    def _learn_direction(self, grid: Grid, difference: Difference, counted: Floats) -> Floats:
+        """One step of power iteration. Gives the χ² that the old direction accounts for."""
+        cells, move, precision = difference.cells, difference.move, difference.precision
+        tables, known = grid.cell_table[cells], self.direction[cells]
+        length = np.sqrt(_sums(grid, tables, precision * known**2))
+        along = _sums(grid, tables, precision * known * move) / np.maximum(length, 1e-300)
+        step = np.where(length > 0, along, 1) * counted
+        self.direction[cells] = (
+            np.where(counted > 0, _DECAY, 1)[tables] * known + step[tables] * move
+        )
+        return along**2
+
+
+def _sums(grid: Grid, tables: Ints, values: Floats) -> Floats:
+    return np.bincount(tables, values, grid.tables).astype(float, copy=False)
 
 
 def _rho(excess: Floats, weight: Floats, variance: Floats) -> Floats:
     """The estimate less three standard errors, so that independent cases give 0."""
-    return np.minimum(np.maximum(excess - 3 * np.sqrt(variance), 0) / np.maximum(weight, 1e-9), 1)
+    sure: Floats = np.maximum(excess - 3 * np.sqrt(variance), 0)
+    return np.minimum(sure / np.maximum(weight, 1e-9), 1)

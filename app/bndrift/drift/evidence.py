@@ -5,6 +5,7 @@ at any batch size. It is the average of three bets on how a table changes: in on
 rows, or by all rows growing more or less certain together.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -82,33 +83,29 @@ def weigh(
     slots = np.concatenate([cells, grid.cells + rows.owners])
     before = np.array([reference.take(slots) for reference in references])
     sides = [np.split(tallies, [len(cells)], axis=1) for tallies in (total[slots] - before, before)]
-    rho = wobble.tables[grid.row_table[rows.owners]]
-    window, reference = (_deflated(*side, rows, rho) for side in sides)
-    pair = _Pair(window, reference + prior[cells], rows)
+    row_table, states = grid.row_table[rows.owners], grid.row_states[rows.owners]
 
+    def deflated_pair(rho: Floats) -> _Pair:
+        window, reference = (_deflated(c, squares, rows, rho[row_table]) for c, squares in sides)
+        return _Pair(window, reference + prior[cells], rows)
+
+    pair = deflated_pair(wobble.rho)
     distance = pair.hellinger()
     # A row that moved less than `min_effect` can speak for the baseline but not against it.
     ceiling = np.where(distance < min_effect, 0, np.inf)
-    row_evidence = np.minimum(pair.row_evidence(grid.row_states[rows.owners]), ceiling)
-    strongest = tables.max(row_evidence)
+    row_evidence = np.minimum(pair.row_evidence(states), ceiling)
     third_bet = _certainty(pair, pooled[cells], ceiling, tables)
-    # Wobble tends to move a table's rows together, and would win the bet on certainty. It also
-    # spares some states, which are then worth a bet of their own.
-    if rho.any():
-        by_state = _one_state(sides, prior[cells], wobble.of_cells(grid, cells), rows, tables, ceiling)
-        third_bet = np.where(wobble.tables[tables.owners] > 0, by_state, third_bet)
-    bets = [_one_row(row_evidence, pair.n, tables), tables.sum(_log_mean(row_evidence, 0)), third_bet]
-    score[:, tables.owners] = log_sum(np.array(bets), np.array(1 / 3))
-    effect[:, tables.owners] = tables.max(distance * (row_evidence == tables.spread(strongest)))
+    # Wobble tends to move a table's rows together, and would win the bet on certainty. But it has
+    # a usual direction, and a move across that stands out at a much smaller size.
+    if (wobbles := wobble.rho[tables.owners] > 0).any():
+        across = deflated_pair(wobble.rho_across).less(wobble.direction[cells], tables)
+        evidence_across = np.minimum(across.row_evidence(states), ceiling)
+        third_bet = np.where(wobbles, _any_rows(evidence_across, across.n, tables), third_bet)
+    by_rows = _any_rows(row_evidence, pair.n, tables)
+    score[:, tables.owners] = np.logaddexp(by_rows + math.log(2 / 3), third_bet + math.log(1 / 3))
+    strongest = row_evidence == tables.spread(tables.max(row_evidence))
+    effect[:, tables.owners] = tables.max(distance * strongest)
     return Evidence(score, effect)
-
-
-def log_sum(logs: Floats, weights: Floats) -> Floats:
-    """ln Σ weights × exp(logs) along the first axis."""
-    logs = np.where(weights > 0, logs, -1 / _NOTHING)
-    peak = logs.max(axis=0)
-    total: Floats = peak + np.log((np.exp(logs - peak) * weights).sum(axis=0) + _NOTHING)
-    return total
 
 
 def _log_mean(x: Floats, y: Floats | float) -> Floats:
@@ -132,7 +129,18 @@ class _Pair:
         apart = np.maximum(scale - self.rows.sum(np.sqrt(self.a * self.r)), 0)
         return np.sqrt(apart / (scale + _NOTHING))
 
-    def row_evidence(self, states: Ints | int) -> Floats:
+    def less(self, direction: Floats, tables: _Runs) -> "_Pair":
+        """With each table's references moved along `direction`, as near the windows as can be."""
+        n, m, rows = self.n + _NOTHING, self.m + _NOTHING, self.rows
+        window, reference = np.sqrt(self.a / rows.spread(n)), np.sqrt(self.r / rows.spread(m))
+        size = n * m / (n + m)
+        along = tables.sum(size * rows.sum((window - reference) * direction))
+        along /= tables.sum(size * rows.sum(direction**2)) + _NOTHING
+        moved = reference + rows.spread(tables.spread(along)) * direction
+        shares = np.maximum(moved, reference / 2) ** 2
+        return _Pair(self.a, shares * rows.spread(self.m / (rows.sum(shares) + _NOTHING)), rows)
+
+    def row_evidence(self, states: Ints) -> Floats:
         """The window's Dirichlet-multinomial probability over its hypergeometric one."""
         a, r, n, m, rows = self.a, self.r, self.n, self.m, self.rows
         concentration = np.maximum(1, _CONCENTRATION * np.minimum(n, m))
@@ -151,28 +159,13 @@ def _rising_ratio(x: Floats, y: Floats, steps: Floats) -> Floats:
     return ratio
 
 
-def _one_row(row_evidence: Floats, cases: Floats, tables: _Runs) -> Floats:
-    """The mean of the rows' e-values, half by their share of the cases and half evenly."""
-    weights = sum(w / tables.spread(2 * tables.sum(w) + _NOTHING) for w in (cases, np.sign(cases)))
-    return tables.log_sum(row_evidence, weights)
-
-
-def _one_state(
-    sides: Sequence[Sequence[Floats]], prior: Floats, rho: Floats, rows: _Runs, tables: _Runs, ceiling: Floats
-) -> Floats:
-    """The mean over cells of the e-value of that state against the rest of its row."""
-
-    def against_rest(counts: Floats) -> Floats:
-        return np.stack([counts, rows.spread(rows.sum(counts)) - counts], axis=-1)
-
-    pairs = _Runs(np.arange(2 * len(rho)) // 2)
-    window, reference = (
-        _deflated(against_rest(counts).reshape(len(counts), -1), rows.spread(squares), pairs, rho)
-        for counts, squares in sides
+def _any_rows(row_evidence: Floats, cases: Floats, tables: _Runs) -> Floats:
+    """Bets that one row changed, picked by its cases or evenly, and that about half of them did."""
+    by_cases, evenly = (
+        w / tables.spread(tables.sum(w) + _NOTHING) for w in (cases, np.sign(cases))
     )
-    evidence = _Pair(window, reference + against_rest(prior).ravel(), pairs).row_evidence(2)
-    cells = _Runs(rows.spread(tables.spread(tables.owners)))
-    return cells.log_sum(np.minimum(evidence, rows.spread(ceiling)), 1 / cells.spread(cells.sum(np.ones(len(rho)))))
+    one_row = tables.log_sum(row_evidence, (by_cases + evenly) / 2)
+    return _log_mean(one_row, tables.sum(_log_mean(row_evidence, 0)))
 
 
 def _certainty(pair: _Pair, pooled: Floats, ceiling: Floats, tables: _Runs) -> Floats:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import rel_entr
 
 from bndrift.arrays import Floats
-from bndrift.drift.detector import Opening
 from bndrift.drift.latent import Posterior
 from bndrift.drift.layout import Kind, Layout
+from bndrift.drift.verdict import Opening
 from bndrift.errors import quoted
 from bndrift.resources import Change, EdgeDrift
 

@@ -20,6 +20,7 @@ _RETURN_GROWTH = 2.5
 _FURTHER_MARGIN = 2.0
 _MARGIN_PER_RETURN = 1.5
 _MOST_MARGIN = 3.0
+_RETURNS_DECAY = 0.5 ** (1 / 30)
 
 
 class Resolution(StrEnum):
@@ -60,6 +61,9 @@ class Incidents:
         """What each table's threshold is raised by."""
         lately = np.minimum(_MARGIN_PER_RETURN * self.returns, _MOST_MARGIN)
         return np.where(self.firing, _FURTHER_MARGIN, lately)
+
+    def forget_a_little(self) -> None:
+        self.returns *= _RETURNS_DECAY
 
     def end(self, returned: Bools) -> None:
         self.firing &= ~returned

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from bndrift.arrays import Floats, Ints, pack, unpack
+from bndrift.arrays import Bools, Floats, Ints, pack, unpack
 from bndrift.drift.grid import Grid, starts
 from bndrift.variables import Variable
 
@@ -101,6 +101,16 @@ class Layout:
             for family in self.families
         ]
         return Grid(families + [(1, 2)] * (2 * len(self.variables)))
+
+    @cached_property
+    def is_mechanism(self) -> Bools:
+        """Per test."""
+        return np.arange(len(self.tests)) < len(self.families)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """`network_counts` for every cell of the grid."""
+        return np.pad(self.network_counts, (0, self.grid.cells - len(self.network_counts)))
 
     @cached_property
     def edge_sizes(self) -> Ints:

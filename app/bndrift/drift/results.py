@@ -7,7 +7,8 @@ import numpy as np
 
 from bndrift.arrays import Ints
 from bndrift.drift.counts import Counts
-from bndrift.drift.detector import Detector, Verdict
+from bndrift.drift.detector import Detector
+from bndrift.drift.verdict import Verdict
 from bndrift.resources import Status
 
 

@@ -9,11 +9,11 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from bndrift.arrays import pack
-from bndrift.drift.detector import Closing, Opening
 from bndrift.drift.explanation import explain_gaps, explain_mechanism
 from bndrift.drift.incidents import Resolution
 from bndrift.drift.latent import Posterior
 from bndrift.drift.layout import Kind, Test
+from bndrift.drift.verdict import Closing, Opening
 from bndrift.service.alert_changes import AlertChanges
 from bndrift.service.context import Service
 from bndrift.service.plans import Plan

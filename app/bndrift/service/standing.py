@@ -9,8 +9,10 @@ from sqlalchemy import Connection, Row
 
 from bndrift.arrays import Ints
 from bndrift.drift.counts import Counts
-from bndrift.drift.detector import Closing, Detector, State, Verdict
+from bndrift.drift.detector import Detector
 from bndrift.drift.layout import Kind, Test
+from bndrift.drift.state import State
+from bndrift.drift.verdict import Closing, Verdict
 from bndrift.service.cache import Cache
 from bndrift.service.context import Service
 from bndrift.service.options import rule_of

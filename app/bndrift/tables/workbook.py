@@ -45,13 +45,10 @@ def _sheets(body: Body) -> Iterator[list[list[Any]]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        with (
-            opened(body) as file,
-            CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
-        ):
+        with opened(body) as file, CalamineWorkbook.from_filelike(file) as book:
             for sheet in book.sheets_metadata:
                 if sheet.visible == SheetVisibleEnum.Visible:
-                    yield book.get_sheet_by_name(sheet.name).to_python()
+                    yield book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
     except (CalamineError, ValueError, OverflowError, OSError) as error:
         raise InvalidInput(f"The xlsx file is damaged: {quoted(error, 200)}") from error
 

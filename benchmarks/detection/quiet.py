@@ -24,6 +24,12 @@ def two_nodes(share: float = 0.3) -> Network:
     )
 
 
+def wobbled(network: Network, rng: np.random.Generator) -> Network:
+    """With each row redrawn from a Dirichlet of concentration 200 about itself."""
+    draws = {node.name: rng.gamma(200 * node.table) for node in network.nodes}
+    return network.with_tables({n: d / d.sum(axis=1, keepdims=True) for n, d in draws.items()})
+
+
 @dataclass(frozen=True)
 class Setting:
     name: str

@@ -1,8 +1,8 @@
 """Training a classifier on one batch.
 
 A batch is fitted with no database lock held, and committed only if the classifier has not changed
-meanwhile. Threads of one process queue for a classifier, so only processes can race. The loser of
-a race claims the next turn, so that quick batches cannot starve a slow one.
+meanwhile. The route queues a process's batches for each classifier, so only processes race. The
+loser claims the next turn, so that quick batches cannot starve a slow one.
 """
 
 import time
@@ -38,8 +38,11 @@ def train(
     service: Service, name: str, body: Body, time_column: str | None, key: str | None
 ) -> tuple[Training, bool]:
     """The answer to a batch, and whether it is new."""
-    with service.locks["classifier", name]:
-        return _Trainer(service, name, key).train(body, time_column)
+    trainer = _Trainer(service, name, key)
+    try:
+        return trainer.train(body, time_column)
+    finally:
+        trainer.give_up_claim()
 
 
 class _Trainer:
@@ -47,6 +50,7 @@ class _Trainer:
         self._service, self._name, self._key = service, name, key
         self._token = uuid.uuid4().hex
         self._deadline = time.monotonic() + _PATIENCE_SECONDS
+        self._holds_claim = False
 
     def train(self, body: Body, time_column: str | None) -> tuple[Training, bool]:
         while True:
@@ -60,6 +64,12 @@ class _Trainer:
             fitted = _fit(classifier, frame, batch, digest)
             if training := self._commit(row, fitted, time.monotonic() - began):
                 return training, True
+
+    def give_up_claim(self) -> None:
+        """Needed where a second try ends without a commit, as when the batch is a repeat."""
+        if self._holds_claim:
+            with self._service.database.writing() as connection:
+                classifiers.release(connection, self._token)
 
     def _await_turn(self) -> tuple[Row[Any], Classifier]:
         while True:
@@ -97,8 +107,10 @@ class _Trainer:
             if _has_moved(read, row):
                 until = time.time() + 2 * seconds + 1
                 classifiers.change(connection, row.id, claimant=self._token, claimed_until=until)
+                self._holds_claim = True
                 return None
             training = self._write(connection, row, fitted)
+        self._holds_claim = False
         if fitted.version:
             versions.remember(self._service, row.id, training.version, fitted.version)
         return training

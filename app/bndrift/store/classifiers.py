@@ -91,7 +91,7 @@ trainings = Table(
     sqlite_autoincrement=True,
 )
 
-_OWNER = bindparam("owner")
+_OWNER = bindparam("owner", type_=BigInteger)
 _BY_NAME = select(classifiers).where(classifiers.c.name == bindparam("name"))
 _LOCKED_BY_NAME = _BY_NAME.with_for_update(key_share=True)
 _CHANGE = update(classifiers).where(classifiers.c.id == _OWNER)
@@ -124,6 +124,11 @@ def add(connection: Connection, name: str, options: Mapping[str, Any]) -> None:
 
 def change(connection: Connection, owner: int, **values: Any) -> None:
     connection.execute(_CHANGE, {"owner": owner, **values})
+
+
+def release(connection: Connection, claimant: str) -> None:
+    claimed = update(classifiers).where(classifiers.c.claimant == claimant)
+    connection.execute(claimed.values(claimant=None))
 
 
 def remove(connection: Connection, owner: int) -> None:

@@ -24,7 +24,11 @@ class Limits(BaseSettings):
     """A network file, as sent and again after unpacking."""
     options_bytes: PositiveInt = 8 * MEGABYTE
     """A JSON body that is not a table."""
+    counts_bytes: PositiveInt = 32 * MEGABYTE
+    """The body of `POST /counts`, as sent and again after unpacking."""
     columns: PositiveInt = 20_000
+    empty_cells: PositiveInt = 10_000_000
+    """Cells that a JSON table or a sheet leaves out, beyond one for each of its bytes."""
     json_depth: PositiveInt = 32
     nodes: PositiveInt = 10_000
     table_cells: PositiveInt = 5_000_000

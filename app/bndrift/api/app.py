@@ -7,7 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 
-from bndrift.api import alerts, batches, classifiers, monitors, networks
+from bndrift.api import alerts, batches, classifiers, counts, monitors, networks
 from bndrift.api.answers import answer, answer_errors_as_problems
 from bndrift.api.routing import service_of
 from bndrift.service.context import Service
@@ -37,7 +37,7 @@ def create_app(service: Service | None = None) -> FastAPI:
     app.state.service = service
     answer_errors_as_problems(app)
     app.get("/healthz", tags=["service"])(health)
-    for module in (batches, alerts, monitors, networks, classifiers):
+    for module in (batches, counts, alerts, monitors, networks, classifiers):
         app.include_router(module.router)
     return app
 

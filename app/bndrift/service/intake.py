@@ -37,7 +37,7 @@ class Intake:
 def count_batch(
     service: Service, name: str, body: Body, time: datetime | None, count_column: str | None
 ) -> Intake:
-    plan, reader = _reader(service, name)
+    plan, reader = reader_of(service, name)
     cases = reader.read(body, count_column=count_column)
     total = None
     for piece in cases:
@@ -54,7 +54,7 @@ def count_periods(
     period: Period,
     count_column: str | None,
 ) -> Intake:
-    plan, reader = _reader(service, name)
+    plan, reader = reader_of(service, name)
     cases = reader.read(body, count_column=count_column, time_column=time_column)
     batches: dict[datetime | None, Counts] = {}
     for piece in cases:
@@ -74,7 +74,7 @@ def _intake(
     return Intake(plan, kept, cases.ignored, cases.absent)
 
 
-def _reader(service: Service, name: str) -> tuple[Plan, CaseReader]:
+def reader_of(service: Service, name: str) -> tuple[Plan, CaseReader]:
     with service.database.reading() as connection:
         monitor = find_monitor(connection, name)
         plan = plans.load(service, connection, monitor.layout_id)

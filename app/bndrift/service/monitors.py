@@ -166,7 +166,10 @@ def _info(service: Service, connection: Connection, monitor: Row[Any]) -> Monito
             for edge, so_far in zip(edges, cases or [0] * len(edges), strict=True)
         ],
         untested=list(_untested(network, plan.layout, monitor.options)),
-        families=[list(family.columns) for family in plan.layout.families],
+        families=[
+            list(dict.fromkeys(monitor.options["columns"].get(node, node) for node in f.columns))
+            for f in plan.layout.families
+        ],
     )
 
 

@@ -54,21 +54,25 @@ class CaseReader:
     ) -> None:
         self.variables, self.limits = tuple(variables), limits
         self.coders = [Coder(variable) for variable in variables]
-        self._columns = dict(columns)
+        self.columns = dict(columns)
         self._names = [columns.get(variable.name, variable.name) for variable in variables]
         names = self._names + [variable.label for variable in variables if variable.label]
         self.expected = Expected(frozenset(map(folded, names)), len(set(self._names)))
         self.plan = lru_cache(maxsize=4)(self._plan)
 
     def read(
-        self, body: Body, *, count_column: str | None = None, time_column: str | None = None
+        self,
+        body: Body | Source,
+        *,
+        count_column: str | None = None,
+        time_column: str | None = None,
     ) -> "Cases":
         return Cases(self, body, count_column, time_column)
 
     def _plan(
         self, header: tuple[str, ...], count_column: str | None, time_column: str | None
     ) -> _Plan:
-        places = match_columns(header, self.variables, self._columns)
+        places = match_columns(header, self.variables, self.columns)
         if all(place is None for place in places):
             raise InvalidInput(
                 f"The table has none of the needed columns ({listed(self._names)}); "
@@ -89,7 +93,11 @@ class Cases:
     """Iterate once for the pieces; errors arise then, and the attributes are complete after."""
 
     def __init__(
-        self, reader: CaseReader, body: Body, count_column: str | None, time_column: str | None
+        self,
+        reader: CaseReader,
+        body: Body | Source,
+        count_column: str | None,
+        time_column: str | None,
     ) -> None:
         self._reader, self._body = reader, body
         self._options = count_column, time_column

@@ -29,7 +29,10 @@ _OTHER_FORMATS = {
 
 
 @contextmanager
-def open_table(body: Body, limits: Limits, expected: Expected) -> Iterator[Source]:
+def open_table(body: Body | Source, limits: Limits, expected: Expected) -> Iterator[Source]:
+    if isinstance(body, Source):
+        yield body
+        return
     with unpacked(body, limits, "body_bytes") as plain:
         if source := _binary_source(plain, limits, expected):
             yield source

@@ -67,6 +67,9 @@ class Frame:
         place = find_column(self.columns, name)
         return None if place is None else self.columns[place]
 
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_arrays(list(self._arrays.values()), list(self.columns))
+
     def numbers(self, column: str) -> Floats:
         """NaN where a value is missing or infinite."""
         array, reader = self._open(column)

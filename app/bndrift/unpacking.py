@@ -43,6 +43,16 @@ def chunks_of(body: Body, size: int = MEGABYTE) -> Iterator[bytes]:
     return (part_of(body, at, size) for at in range(0, size_of(body), size))
 
 
+def line_at(body: Body, offset: int) -> int:
+    """The number of the line that the byte at `offset` is in."""
+    line = 1
+    for start in range(0, offset, MEGABYTE):
+        size = min(MEGABYTE, offset - start)
+        data = part_of(body, start, size + 1)
+        line += data.count(b"\n", 0, size) + data.count(b"\r", 0, size) - data.count(b"\r\n")
+    return line
+
+
 @contextmanager
 def spooled(chunks: Iterable[bytes]) -> Iterator[Body]:
     """The chunks as one body: in memory if small, else in a file that lasts for the block."""

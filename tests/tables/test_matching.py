@@ -4,6 +4,8 @@ import unicodedata
 import pyarrow as pa
 import pytest
 
+from bndrift.limits import Limits
+from bndrift.tables import read_frame
 from tests.tables.house import COLUMNS, Desk, cases, tally
 from tests.tables.writers import arrow, delimited, parquet, stream, workbook
 
@@ -124,6 +126,15 @@ def test_thousands_separators(desk, other):
     body = HEADER + f'Zürich,t,1,"1,600"\nZürich,t,1,0.5\nZürich,t,2,{other}\n'.encode()
     counts = desk.tally(body)
     assert (counts["rent", "1", "(1500, inf)"], counts["rent", "unknown"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [("($1,500.25)", -1500.25), ("43.5-", -43.5), ("−2,5 €", -2.5), ("12.5%", 0.125)],
+)
+def test_a_spreadsheets_number_formats(text, number):
+    body = delimited([[text, "a"]], header=["x", "y"]).encode()
+    assert read_frame(body, Limits()).numbers("x").tolist() == [number]
 
 
 EMPTY = arrow(ROWS).slice(0, 0)

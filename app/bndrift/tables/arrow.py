@@ -1,6 +1,7 @@
 """Between Arrow and NumPy through their buffers: Arrow's own conversions would import pandas."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ def from_texts(texts: Sequence[str]) -> pa.Array:
         encoded = list(map(str.encode, texts))
     except UnicodeEncodeError:
         encoded = [storable(text).encode() for text in texts]
-    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    ends = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32, len(encoded) + 1)
     buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(TEXT, len(encoded), buffers)
 

@@ -38,7 +38,7 @@ def as_utf8(body: Body, code_page: str) -> Iterator[Body]:
 def _sample(body: Body) -> bytes:
     """The first accent of a large file may come anywhere."""
     accented = (chunk for chunk in chunks_of(body, _SAMPLE_BYTES) if not chunk.isascii())
-    return next(accented, part_of(body, 0, 1024))
+    return next(accented, part_of(body, 0, 128))
 
 
 def _decoded(body: Body, encoding: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ is in some field, so whatever passes is valid JSON; all else is left to the gene
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -22,30 +23,28 @@ from bndrift.tables.spellings import text_of
 Part = dict[str, pa.Array]
 """Some rows of a table, by key."""
 
+_AS_LINES = bytes.maketrans(b"\r\n}", b"\t\t\n")
 _SPLIT = arrow_csv.ParseOptions(quote_char=False, ignore_empty_lines=False)
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _SCALAR = rf"{_STRING}|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN"
 _KEY = rf"[ \t]*({_STRING})[ \t]*:[ \t]*"
 _KEYS = {False: re.compile(_KEY), True: re.compile(r"[ \t]*\{" + _KEY)}
 _VALUE = re.compile(rf"({_SCALAR})[ \t]*")
-_FEW_FIELDS = 200
-_LONGEST_FIELD = 100
+_FEW_BYTES = 1024
 
 
-def uniform_rows(data: bytes, in_array: bool, first: bool, limits: Limits) -> list[Part] | None:
-    """The rows of the data, which starts the table or follows a row; None if they are unlike."""
-    data = data.rstrip(b" \t\r\n")
-    if not data.endswith(b"}"):
-        return None
-    # In an array each row then starts with a comma, and so with one blank field.
-    lead = b"," if in_array and first else b""
-    lines = (lead + data).replace(b"\n", b"\t").replace(b"\r", b"\t").replace(b"}", b"\n")
+def uniform_rows(data: bytes, in_array: bool, limits: Limits) -> Part | None:
+    """The rows of data that ends in a brace; None if they are unlike.
+
+    In an array each row must follow a comma, so that it starts with one blank field.
+    """
+    lines = data.translate(_AS_LINES)
     width = lines.count(b",", 0, lines.index(b"\n")) + 1
     if not in_array < width <= limits.columns:
         return None
     try:
         table = parse_rows(lines, width, tuple(range(width)), _SPLIT)
-        return [_part(batch.columns, in_array) for batch in table.to_batches()]
+        return _part(table.combine_chunks().to_batches()[0].columns, in_array)
     except (pa.ArrowInvalid, ValueError):
         return None
 
@@ -56,8 +55,8 @@ def _part(columns: list[pa.Array], in_array: bool) -> Part:
     part = {}
     for place, column in enumerate(columns):
         fields = column.dictionary
-        if len(fields) <= _FEW_FIELDS and fields.nbytes < _FEW_FIELDS * _LONGEST_FIELD:
-            key, values = _few_values(fields.to_pylist(), place == 0)
+        if fields.get_total_buffer_size() <= _FEW_BYTES:
+            key, values = _remembered_values(tuple(fields.to_pylist()), place == 0)
         else:
             key, values = _many_values(fields, place == 0)
         part[key] = pa.DictionaryArray.from_arrays(column.indices, values, safe=False)
@@ -66,10 +65,8 @@ def _part(columns: list[pa.Array], in_array: bool) -> Part:
     return part
 
 
-def _few_values(fields: list[str], opens_row: bool) -> tuple[str, pa.Array]:
-    short = max(map(len, fields)) <= _LONGEST_FIELD
-    read = _remembered_field if short else _field
-    keys, values = zip(*[read(field, opens_row) for field in fields], strict=True)
+def _few_values(fields: Sequence[str], opens_row: bool) -> tuple[str, pa.Array]:
+    keys, values = zip(*[_field(field, opens_row) for field in fields], strict=True)
     if len(set(keys)) > 1:
         raise ValueError("keys in another order")
     return keys[0], from_texts(values)
@@ -84,7 +81,7 @@ def _field(field: str, opens_row: bool) -> tuple[str, str]:
     return orjson.loads(key[1]), text_of(orjson.loads(text)) if text[0] in '"n' else text
 
 
-_remembered_field = lru_cache(maxsize=2**15)(_field)
+_remembered_values = lru_cache(maxsize=2**13)(_few_values)
 
 
 def _many_values(fields: pa.Array, opens_row: bool) -> tuple[str, pa.Array]:

@@ -20,9 +20,6 @@ class ColumnKind(StrEnum):
     time = "time"
     text = "text"
 
-    # The usual spelling of enum members, as aliases.
-    NUMBER, CATEGORY, EMPTY, ID, TIME, TEXT = number, category, empty, id, time, text
-
     @property
     def reason(self) -> str | None:
         """Why such a column cannot be a node or a feature; None if it can."""

@@ -15,6 +15,12 @@ WholeColumn = Callable[[], Iterable[pa.Array]]
 """Reads a column again from its start, for when one block leaves its meaning open."""
 
 _MISSING = from_texts(sorted(MISSING_SPELLINGS))
+_FORMATS = [
+    (r" *[$€£¥] *", ""),
+    (r"^\(([0-9.,]+%?)\)$", r"-\1"),
+    (r"^([0-9.,]+%?)-$", r"-\1"),
+    (r" ?%$", "e-2"),
+]
 
 
 def is_numeric(array: pa.Array) -> bool:
@@ -77,10 +83,14 @@ class NumberParser:
 
 
 def _plain(texts: pa.Array) -> pa.Array:
+    """The texts without what a spreadsheet's number format adds to them."""
+    if not flags(pc.string_is_ascii(texts)).all():
+        texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
     texts = pc.utf8_trim_whitespace(texts)
-    if flags(pc.string_is_ascii(texts)).all():
-        return texts
-    return pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+    if flags(pc.match_substring_regex(texts, "[$€£¥%(]|-$")).any():
+        for pattern, replacement in _FORMATS:
+            texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
 
 
 def _fits(texts: pa.Array) -> dict[str, Bools]:

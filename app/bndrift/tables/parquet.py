@@ -27,9 +27,12 @@ class ParquetSource(Source):
             check_shape(limits, metadata.num_columns, sum(self._rows))
             size = sum(group.total_byte_size for group in groups)
             limits.check("body_bytes", size, "The size in bytes after unpacking Parquet")
-            # A nested column is stored as several leaves.
-            self._leaves: list[list[int]] = []
             paths = reader.column_paths
+            nested = [leaf for leaf, path in enumerate(paths) if len(path) > 1]
+            size = sum(8 * group.column(leaf).num_values for group in groups for leaf in nested)
+            limits.check("body_bytes", size, "The size in bytes of Parquet's lists")
+        # A nested column is stored as several leaves.
+        self._leaves: list[list[int]] = []
         for leaf, path in enumerate(paths):
             if len(path) == 1 or not leaf or paths[leaf - 1][0] != path[0]:
                 self._leaves.append([])

@@ -72,6 +72,11 @@ def check_shape(limits: Limits, columns: int, rows: int = 0) -> None:
     limits.check("body_bytes", rows * columns, "The unpacked size, at one byte a cell,")
 
 
+def check_padding(limits: Limits, cells: int, file_bytes: int) -> None:
+    """A few cells far apart make a small file, but a huge table once the gaps are filled in."""
+    limits.check("empty_cells", cells - file_bytes, "The number of cells that the file leaves out")
+
+
 @contextmanager
 def refusing_damage(format_name: str) -> Iterator[None]:
     """Turn Arrow's complaints about a file into ours."""

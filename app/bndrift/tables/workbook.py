@@ -10,11 +10,14 @@ from bndrift.errors import InvalidInput, quoted
 from bndrift.limits import MEGABYTE, Limits
 from bndrift.tables.arrow import from_texts
 from bndrift.tables.header import ROWS_SEARCHED, find_header, known_names
-from bndrift.tables.source import Expected, HeldSource, Source, check_shape
+from bndrift.tables.source import Expected, HeldSource, Source, check_padding, check_shape
 from bndrift.tables.spellings import text_of
 from bndrift.unpacking import Body, opened
 
-_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,7})([0-9]{1,10})["']""")
+# A cell that closes itself holds only a style, and takes no room.
+_PLACED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""")
+_PLACED_ROW = re.compile(rb"""\sr\s*=\s*["'](\d{1,10})["']""")
+_ROW_OR_UNPLACED_CELL = re.compile(rb"<(?:\w+:)?(?:(row)|c(?![^<>]*\sr\s*=))[\s/>]")
 _BYTES_PER_CELL = 32
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
@@ -62,22 +65,35 @@ def _check_size(body: Body, limits: Limits) -> None:
             limits.check("body_bytes", size, "The size in bytes after unpacking xlsx")
             for member in archive.infolist():
                 with archive.open(member) as xml:
-                    size = _cells_spanned(xml) * _BYTES_PER_CELL
-                limits.check("body_bytes", size, "The size in bytes of a sheet's cells")
+                    cells = _cells_spanned(xml)
+                check_padding(limits, cells, member.file_size)
+                limits.check("body_bytes", cells * _BYTES_PER_CELL, "A sheet's size in memory")
     except _ZIP_ERRORS as error:
         raise InvalidInput(f"The xlsx file is cut off or damaged: {quoted(error)}") from error
 
 
 def _cells_spanned(xml: IO[bytes]) -> int:
     """calamine allocates the whole rectangle around a sheet's cells, however few they are."""
-    width, height, tail = 0, 0, b""
-    while chunk := xml.read(MEGABYTE):
-        if cells := _CELL.findall(tail + chunk):
+    width = height = last_row = rows = longest = run = 0
+    for text in _whole_tags(xml):
+        if cells := _PLACED_CELL.findall(text):
             letters, numbers = map(set, zip(*cells, strict=True))
             width = max(width, *map(_column_number, letters))
             height = max(height, *map(int, numbers))
-        tail = chunk[-64:]
-    return width * height
+        last_row = max([last_row, *map(int, _PLACED_ROW.findall(text))])
+        # A cell without an address follows the one before it.
+        for starts_row in _ROW_OR_UNPLACED_CELL.findall(text):
+            rows, run = (rows + 1, 0) if starts_row else (rows, run + 1)
+            longest = max(longest, run)
+    return (width + longest) * (max(height, last_row + rows) if longest else height)
+
+
+def _whole_tags(xml: IO[bytes]) -> Iterator[bytes]:
+    rest = b""
+    while chunk := xml.read(MEGABYTE):
+        text, end, rest = (rest + chunk).rpartition(b">")
+        rest = rest[-MEGABYTE:]
+        yield text + end
 
 
 def _column_number(letters: bytes) -> int:

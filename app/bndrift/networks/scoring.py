@@ -53,14 +53,11 @@ class Cases:
 
 
 def dependence_score(counts: Floats) -> float:
-    """How much better, by BIC, the last axis is explained by the others than by nothing.
-
-    Both sides are judged on the same complete cases, so a parent gains nothing by its gaps.
-    """
+    """How much better, by BIC, the last axis is explained by the others than by nothing."""
     table = counts.reshape(-1, counts.shape[-1])
     rows, states = table.sum(axis=1), table.sum(axis=0)
     total = rows.sum()
-    if total == 0:
+    if total == 0 or len(rows) == 1:
         return 0.0
     information = _n_log_n(table) - _n_log_n(rows) - _n_log_n(states) + total * math.log(total)
     parameters = (len(rows) - 1) * (len(states) - 1)

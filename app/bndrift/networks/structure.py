@@ -53,20 +53,16 @@ class _Score(BaseStructureScore):  # type: ignore[misc]
         self._cases, self._sizes = cases, sizes
         # Among many columns, some pairs look related by chance.
         self._edge_cost = math.log(len(sizes))
-        self._known = cache(self._work_out)
         self.gain = cache(self._gain)
         self.additions = cache(self._additions)
         self._candidates = self._closest_columns()
 
-    def local_score(self, variable: int, parents: Collection[int]) -> float:
-        return self._known(variable, tuple(sorted(parents)))
-
     def _gain(self, child: int, parents: Parents, column: int) -> float:
         """The gain from adding `column` to the parents, or from removing it if it is one."""
-        changed = {*parents} ^ {column}
-        if column not in parents and not self._is_small(child, changed):
-            return -math.inf
-        return self.local_score(child, changed) - self.local_score(child, parents)
+        if column in parents:
+            return -self._worth(child, tuple(p for p in parents if p != column), column)
+        small = self._is_small(child, (*parents, column))
+        return self._worth(child, parents, column) if small else -math.inf
 
     def _additions(self, child: int, parents: Parents) -> list[tuple[float, int]]:
         """The gain and column of each new parent that would help, best first."""
@@ -78,17 +74,16 @@ class _Score(BaseStructureScore):  # type: ignore[misc]
         cells = math.prod(self._sizes[column] for column in (*parents, child))
         return len(parents) <= _MOST_PARENTS and cells <= _MOST_CELLS
 
-    def _work_out(self, child: int, parents: Parents) -> float:
-        if not parents:
-            return 0.0
-        counts = self._cases.counts((*parents, child))
-        return dependence_score(counts) - self._edge_cost * len(parents)
+    def _worth(self, child: int, others: Parents, parent: int) -> float:
+        """With and without the parent are judged on the same cases, so its gaps do not count."""
+        counts = self._cases.counts((parent, *others, child))
+        return dependence_score(counts) - dependence_score(counts.sum(axis=0)) - self._edge_cost
 
     def _closest_columns(self) -> list[list[int]]:
         count = len(self._sizes)
         scores = np.full((count, count), -np.inf)
         for a, b in combinations(range(count), 2):
-            scores[a, b] = scores[b, a] = self._work_out(b, (a,))
+            scores[a, b] = scores[b, a] = self._worth(b, (), a)
         closest = np.argsort(-scores.round(5), axis=1, kind="stable")[
             :, : min(_CANDIDATES, count - 1)
         ]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bndrift.arrays import Bools, Ints
+from bndrift.arrays import Bools, Floats, Ints
 from bndrift.errors import InvalidInput
 from bndrift.tables.spellings import storable
 from bndrift.unpacking import Body
@@ -38,6 +38,11 @@ def filled(array: pa.Array, dtype: Any, gap: Any) -> NDArray[Any]:
     """The values of a fixed-width array, with `gap` at each null."""
     values = view(array, dtype)
     return np.where(flags(array.is_valid()), values, gap) if array.null_count else values
+
+
+def floats(array: pa.Array, gap: float = np.nan) -> Floats:
+    """Numbers, or text that spells them plainly, with `gap` at each null."""
+    return filled(array.cast(pa.float64(), safe=False), np.float64, gap)
 
 
 def flags(array: pa.Array) -> Bools:

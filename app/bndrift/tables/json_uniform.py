@@ -9,7 +9,6 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +17,7 @@ import pyarrow.csv as arrow_csv
 from bndrift.limits import Limits
 from bndrift.tables.arrow import flags, from_texts, matches, only_where
 from bndrift.tables.delimited import parse_rows
+from bndrift.tables.json_values import with_marks_escaped
 from bndrift.tables.spellings import text_of
 
 Part = dict[str, pa.Array]
@@ -38,9 +38,13 @@ def uniform_rows(data: bytes, in_array: bool, limits: Limits) -> Part | None:
 
     In an array each row must follow a comma, so that it starts with one blank field.
     """
+    return _cut(data, in_array, limits) or _cut(with_marks_escaped(data), in_array, limits)
+
+
+def _cut(data: bytes, in_array: bool, limits: Limits) -> Part | None:
     lines = data.translate(_AS_LINES)
-    width = lines.count(b",", 0, lines.index(b"\n")) + 1
-    if not in_array < width <= limits.columns:
+    width = lines.count(b",", 0, lines.find(b"\n")) + 1
+    if not in_array < width <= limits.columns or not lines.endswith(b"\n"):
         return None
     try:
         table = parse_rows(lines, width, tuple(range(width)), _SPLIT)
@@ -77,8 +81,11 @@ def _field(field: str, opens_row: bool) -> tuple[str, str]:
     value = key and _VALUE.fullmatch(field, key.end())
     if not key or not value:
         raise ValueError("no key with a single value")
-    text = value[1]
-    return orjson.loads(key[1]), text_of(orjson.loads(text)) if text[0] in '"n' else text
+    return orjson.loads(key[1]), _unquoted(value[1])
+
+
+def _unquoted(value: str) -> str:
+    return text_of(orjson.loads(value)) if value[0] in '"n' else value
 
 
 _remembered_values = lru_cache(maxsize=2**13)(_few_values)
@@ -92,7 +99,8 @@ def _many_values(fields: pa.Array, opens_row: bool) -> tuple[str, pa.Array]:
     values = pc.utf8_replace_slice(fields, 0, key.end(), "")
     if not matches(values, f"(?-i:{_SCALAR})").all():
         raise ValueError("no single value")
-    if np.any(flags(pc.match_substring(values, "\\"))):
-        return orjson.loads(key[1]), _few_values(fields.to_pylist(), opens_row)[1]
+    if flags(pc.match_substring(values, "\\")).any():
+        texts = [_unquoted(value) for value in values.to_pylist()]
+        return orjson.loads(key[1]), from_texts(texts)
     present = ~flags(pc.starts_with(values, "null"))
     return orjson.loads(key[1]), only_where(present, pc.ascii_trim(values, '"'))

@@ -22,7 +22,7 @@ def outline(data: bytes) -> tuple[int, list[int]]:
     """The deepest nesting, and where each outermost object or array ends."""
     deepest = depth = start = 0
     in_string, ends = False, []
-    for chunk in chunks_of(data.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")):
+    for chunk in chunks_of(_without_escapes(data)):
         quotes = np.flatnonzero(np.frombuffer(chunk, np.uint8) == ord('"'))
         steps = np.frombuffer(chunk.translate(_STEPS), np.int8)
         places = np.flatnonzero(steps)
@@ -32,6 +32,23 @@ def outline(data: bytes) -> tuple[int, list[int]]:
         deepest, depth = int(depths.max(initial=deepest)), depth + int(steps[places].sum())
         in_string, start = in_string ^ bool(len(quotes) % 2), start + len(chunk)
     return deepest, ends
+
+
+def with_marks_escaped(data: bytes) -> bytes:
+    """The same JSON with no comma or closing brace inside a string."""
+    codes = np.frombuffer(data, np.uint8).copy()
+    in_string = np.logical_xor.accumulate(
+        np.frombuffer(_without_escapes(data), np.uint8) == ord('"')
+    )
+    # UTF-8 never uses these two bytes.
+    codes[in_string & (codes == ord(","))] = 0xFE
+    codes[in_string & (codes == ord("}"))] = 0xFF
+    return codes.tobytes().replace(b"\xfe", rb"\u002c").replace(b"\xff", rb"\u007d")
+
+
+def _without_escapes(data: bytes) -> bytes:
+    """Data of the same length in which each quote opens or closes a string."""
+    return data.replace(b"\\\\", b"  ").replace(b'\\"', b"  ") if b"\\" in data else data
 
 
 class Cursor:

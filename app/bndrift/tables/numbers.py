@@ -1,6 +1,7 @@
 """Columns of numbers, with a decimal point or a decimal comma."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -8,13 +9,24 @@ import pyarrow.compute as pc
 
 from bndrift.arrays import Bools, Floats
 from bndrift.errors import InvalidInput, quoted
-from bndrift.tables.arrow import as_text, distinct, filled, flags, from_texts, matches, only_where
+from bndrift.tables.arrow import (
+    as_text,
+    distinct,
+    flags,
+    floats,
+    from_numpy,
+    from_texts,
+    matches,
+    only_where,
+    view,
+)
 from bndrift.tables.spellings import MISSING_SPELLINGS, NUMBER_PATTERNS
 
 WholeColumn = Callable[[], Iterable[pa.Array]]
 """Reads a column again from its start, for when one block leaves its meaning open."""
 
 _MISSING = from_texts(sorted(MISSING_SPELLINGS))
+_LONGEST_MISSING = max(map(len, MISSING_SPELLINGS))
 _FORMATS = [
     (r" *[$€£¥] *", ""),
     (r"^\(([0-9.,]+%?)\)$", r"-\1"),
@@ -33,7 +45,7 @@ def typed_numbers(array: pa.Array) -> Floats:
     if array.type == pa.float32():
         # Widened directly, 0.1 would become 0.10000000149 and leave the range that ends there.
         array = as_text(array)
-    return filled(array.cast(pa.float64(), safe=False), np.float64, np.nan)
+    return floats(array)
 
 
 def spelt_missing(texts: pa.Array) -> Bools:
@@ -50,12 +62,9 @@ class NumberParser:
 
     def parse(self, texts: pa.Array) -> Floats:
         """The numbers, with NaN for whatever is none."""
-        if not self._commas_likely and self._mark != ",":
-            try:
-                present = only_where(~spelt_missing(texts), texts)
-                return filled(present.cast(pa.float64()), np.float64, np.nan)
-            except pa.ArrowInvalid:
-                pass
+        if self._mark or not self._commas_likely:
+            with suppress(pa.ArrowInvalid):
+                return _bare_numbers(texts, self._mark or ".")
         texts = _plain(texts)
         fits = _fits(texts)
         self._mark = self._mark or _mark_shown(fits) or self._settle(texts, fits)
@@ -80,6 +89,16 @@ class NumberParser:
             "separates thousands. Save the table with commas between fields, decimal points "
             "and no thousands separators"
         )
+
+
+def _bare_numbers(texts: pa.Array, mark: str) -> Floats:
+    """The quick way, for gaps and numbers without any format. Arrow refuses all else."""
+    short = np.flatnonzero(view(pc.binary_length(texts), np.int32) <= _LONGEST_MISSING)
+    present = np.ones(len(texts), bool)
+    present[short] = ~spelt_missing(texts.take(from_numpy(short)))
+    if mark == ",":
+        texts = pc.replace_substring(pc.replace_substring(texts, ".", "'"), ",", ".")
+    return floats(texts if present.all() else only_where(present, texts))
 
 
 def _plain(texts: pa.Array) -> pa.Array:
@@ -108,4 +127,4 @@ def _mark_shown(fits: dict[str, Bools]) -> str | None:
 def _read(texts: pa.Array, chosen: Bools, mark: str) -> Floats:
     groups = "[, '’]" if mark == "." else "[. '’]"
     bare = pc.replace_substring_regex(only_where(chosen, texts), groups, "")
-    return filled(pc.replace_substring(bare, ",", ".").cast(pa.float64()), np.float64, np.nan)
+    return floats(pc.replace_substring(bare, ",", "."))

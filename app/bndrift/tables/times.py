@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bndrift.arrays import Bools, Floats, Ints
 from bndrift.errors import InvalidInput, quoted
-from bndrift.tables.arrow import distinct, filled, flags, from_texts, matches, only_where
+from bndrift.tables.arrow import distinct, filled, flags, floats, from_texts, matches, only_where
 from bndrift.tables.numbers import WholeColumn
 
 Times = NDArray[np.datetime64]
@@ -93,7 +93,7 @@ class TimeParser:
             except pa.ArrowInvalid:
                 continue
         texts = _plain(texts)
-        times = from_epoch(_floats(only_where(matches(texts, _EPOCH), texts), np.nan))
+        times = from_epoch(floats(only_where(matches(texts, _EPOCH), texts)))
         for date in _PATTERNS:
             if not np.isnat(times).any():
                 break
@@ -168,7 +168,7 @@ class _Fields:
         if name not in self._parts:
             return np.full(len(self.found), float(default))
         digits = pc.replace_substring(self._parts[name], ",", ".")
-        return _floats(only_where(matches(digits, r"[\d.]+"), digits), default)
+        return floats(only_where(matches(digits, r"[\d.]+"), digits), default)
 
     def _starts(self, name: str, start: str) -> Bools:
         if name not in self._parts:
@@ -179,10 +179,6 @@ class _Fields:
 def _plain(texts: pa.Array) -> pa.Array:
     spaced = pc.replace_substring_regex(texts, "[\u00a0\u202f]", " ")
     return pc.utf8_lower(pc.utf8_trim_whitespace(spaced))
-
-
-def _floats(texts: pa.Array, gap: float) -> Floats:
-    return filled(texts.cast(pa.float64()), np.float64, gap)
 
 
 def _typed(column: pa.Array) -> Times:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -22,7 +23,7 @@ def free_port() -> int:
 
 
 def start_service(
-    port: int, database: str, *arguments: str, **environment: str
+    port: int, database: str, *arguments: str, log_file: Path | None = None, **environment: str
 ) -> subprocess.Popen:
     """Start `bndrift serve` in a process group of its own, and wait until it is ready."""
     command = [
@@ -35,7 +36,8 @@ def start_service(
         "--database",
         database,
     ]
-    with tempfile.TemporaryFile() as log, httpx.Client(trust_env=False) as http:
+    output = log_file.open("a+b") if log_file else tempfile.TemporaryFile()  # noqa: SIM115
+    with output as log, httpx.Client(trust_env=False) as http:
         process = subprocess.Popen(
             [*command, *arguments],
             env=os.environ | environment,
@@ -52,6 +54,21 @@ def start_service(
         process.kill()
         log.seek(0)
         raise RuntimeError(f"the service did not start:\n{log.read().decode()}")
+
+
+def kill_service(process: subprocess.Popen) -> None:
+    """`kill -9` of the service and its workers, as when their machine dies."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def workers_of(process: subprocess.Popen) -> list[int]:
+    """The ids of a service's worker processes. Linux only."""
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    return [
+        int(pid) for pid in children if "spawn_main" in Path(f"/proc/{pid}/cmdline").read_text()
+    ]
 
 
 @contextmanager

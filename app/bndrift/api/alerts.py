@@ -7,6 +7,7 @@ from fastapi import Query, Request, Response
 from pydantic import Field
 
 from bndrift.api.answers import answer
+from bndrift.api.lanes import polling
 from bndrift.api.parameters import Id, Moment, OverTime
 from bndrift.api.routing import heavy, new_router, role, service_of
 from bndrift.resources import Alert, AlertKind, AlertState, Page
@@ -31,8 +32,12 @@ class Answer(Options):
 
 
 @router.get("", response_model=Page[Alert], responses={304: {"description": "As the ETag says"}})
-def list_alerts(request: Request, query: Annotated[Polling, Query()]) -> Response:
+async def list_alerts(request: Request, query: Annotated[Polling, Query()]) -> Response:
     """Alerts by the time at which they opened. Send the `ETag` back in `If-None-Match`."""
+    return await polling(service_of(request), lambda: _tagged_page(request, query))
+
+
+def _tagged_page(request: Request, query: Polling) -> Response:
     firing = None if query.state is None else query.state == "firing"
     wanted = AlertFilter(None, firing, query.kind, query.node, query.updated_since)
     page = query.page(

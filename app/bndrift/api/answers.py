@@ -64,10 +64,6 @@ def answer_errors_as_problems(app: FastAPI) -> None:
     async def abandoned(_: Request, __: ClientDisconnect) -> Response:
         return problem(400, "the request was cut off, and nothing was stored")
 
-    @app.exception_handler(Exception)
-    async def unexpected(_: Request, __: Exception) -> Response:
-        return problem(500, "bndrift has a fault; the service's log has the details")
-
 
 def _sentence(error: Mapping[str, Any]) -> str:
     source, *path = error["loc"]
@@ -75,5 +71,6 @@ def _sentence(error: Mapping[str, Any]) -> str:
     if error["type"] == "extra_forbidden":
         return f"{place}: not an option here"
     given = error.get("input")
-    shown = f", not {quoted(given)}" if isinstance(given, str | int | float) else ""
+    # A whole body that was sent as one string may hold a channel's secrets.
+    shown = f", not {quoted(given)}" if path and isinstance(given, str | int | float) else ""
     return f"{place}: {error['msg'].removeprefix('Value error, ')}{shown}"

@@ -3,15 +3,19 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 
-from bndrift.api import alerts, batches, classifiers, counts, monitors, networks
+from bndrift.api import alerts, batches, channels, classifiers, counts, metrics, monitors, networks
+from bndrift.api.access import Gate
 from bndrift.api.answers import answer, answer_errors_as_problems
+from bndrift.api.lanes import bound_reading, promptly
+from bndrift.api.observation import Observer
 from bndrift.api.routing import service_of
+from bndrift.service.background import Background
 from bndrift.service.context import Service
-from bndrift.service.networks import add_bundled
 from bndrift.settings import Settings
 
 
@@ -21,9 +25,11 @@ def create_app(service: Service | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        service.database.migrate()
-        add_bundled(service)
+        bound_reading()
+        background = Background(service)
+        background.start()
         yield
+        background.stop()
         service.close()
 
     app = FastAPIOffline(
@@ -39,10 +45,28 @@ def create_app(service: Service | None = None) -> FastAPI:
     app.get("/healthz", tags=["service"])(health)
     for module in (batches, counts, alerts, monitors, networks, classifiers):
         app.include_router(module.router)
+    for module in (channels, metrics):
+        app.include_router(module.router)
+    app.add_middleware(Gate, service)
+    app.add_middleware(Observer, service)
+    _declare_tokens(app)
     return app
 
 
-def health(request: Request) -> Response:
+async def health(request: Request) -> Response:
     """200 while the service can reach its database."""
-    with service_of(request).database.reading():
-        return answer({"status": "ok"})
+    service = service_of(request)
+    await promptly(service, service.database.check)
+    return answer({"status": "ok"})
+
+
+def _declare_tokens(app: FastAPI) -> None:
+    """Name the scheme of each route's `security`, when the schema is first asked for."""
+    plain = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        schema = plain()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return schema
+
+    app.openapi = openapi  # type: ignore[method-assign]

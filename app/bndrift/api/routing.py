@@ -1,26 +1,32 @@
-"""What every route shares: strict queries, bounded JSON bodies, and where its work runs."""
+"""What every route shares: its role, strict queries, bounded bodies, and where it works."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import nullcontext
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import orjson
-from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive
 
+from bndrift.api.access import require
 from bndrift.api.answers import PROBLEM_TYPE, Problem
 from bndrift.api.bodies import bounded, received
-from bndrift.errors import InvalidInput, Unavailable, quoted
+from bndrift.api.lanes import heavily, room_for_large_body
+from bndrift.errors import InvalidInput, quoted
+from bndrift.limits import MEGABYTE
 from bndrift.service.context import Service
+from bndrift.service.tokens import Role
 from bndrift.unpacking import Body
 
 Outcome = TypeVar("Outcome")
-Role = Literal["read", "write", "admin"]
 
 _ROLE_OF_METHOD: dict[str, Role] = {"GET": "read", "DELETE": "admin"}
-_HEAVY_AT_ONCE = 4
-_HEAVY_WAITING = 128
+_SMALL_BODY_BYTES = MEGABYTE
+_SILENT_SENDER_SECONDS = 120
 
 
 def role(name: Role) -> dict[str, Any]:
@@ -47,17 +53,18 @@ def service_of(request: Request) -> Service:
 
 async def heavy(request: Request, work: Callable[[], Outcome]) -> Outcome:
     """Run work that writes or computes on threads of its own, which polling never waits for."""
-    limiter = service_of(request).part(_heavy_limiter)
-    if limiter.statistics().tasks_waiting >= _HEAVY_WAITING:
-        raise Unavailable("too many requests are waiting; try again shortly")
-    return await to_thread.run_sync(work, limiter=limiter)
+    return await heavily(service_of(request), work)
 
 
 async def with_body(
     request: Request, work: Callable[[Body], Outcome], limit: str = "body_bytes"
 ) -> Outcome:
     """Receive a table or other file, and do heavy work on it."""
-    async with received(request, service_of(request).limits, limit) as body:
+    service, room = service_of(request), None
+    if not 0 <= int(request.headers.get("content-length", -1)) <= _SMALL_BODY_BYTES:
+        room = room_for_large_body(service)
+        request = Request(request.scope, partial(_unless_silent, request.receive))
+    async with room or nullcontext(), received(request, service.limits, limit) as body:
         return await heavy(request, partial(work, body))
 
 
@@ -67,6 +74,7 @@ class StrictRoute(APIRoute):
         default = role(_ROLE_OF_METHOD.get(method, "write"))
         options["openapi_extra"] = default | (options.get("openapi_extra") or {})
         self.role: Role = options["openapi_extra"]["x-role"]
+        options["openapi_extra"]["security"] = [{"token": []}]
         super().__init__(path, endpoint, **options)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -74,6 +82,7 @@ class StrictRoute(APIRoute):
         parameters = self._query_parameters()
 
         async def strict(request: Request) -> Response:
+            require(request.scope, self.role)
             _check_query(request, parameters)
             return await handle(await _as_json(request) if self.body_field else request)
 
@@ -87,8 +96,13 @@ class StrictRoute(APIRoute):
         return names
 
 
-def _heavy_limiter() -> CapacityLimiter:
-    return CapacityLimiter(_HEAVY_AT_ONCE)
+async def _unless_silent(receive: Receive) -> Message:
+    """A sender whose machine died must not keep its place among the large bodies."""
+    try:
+        async with asyncio.timeout(_SILENT_SENDER_SECONDS):
+            return await receive()
+    except TimeoutError as error:
+        raise ClientDisconnect from error
 
 
 def _check_query(request: Request, parameters: set[str]) -> None:

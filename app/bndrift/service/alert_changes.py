@@ -5,6 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
+from bndrift.drift.incidents import Resolution
+from bndrift.service import outbox
 from bndrift.service.context import Service
 from bndrift.store import alerts
 
@@ -32,6 +34,15 @@ class AlertChanges:
         if is_firing != was_firing:
             (self.now_firing if is_firing else self.now_resolved).append(stored.id)
 
+    def withdraw_all(self) -> None:
+        """Before the monitor is deleted, so that no receiver is left with an open incident."""
+        end = {"resolution": Resolution.WITHDRAWN, "resolved_at": self._service.now()}
+        for alert in alerts.firing(self._connection, self._monitor.id):
+            self.update(alert, end)
+        self.announce()
+
     def announce(self) -> None:
-        """Call it after the last change."""
+        """Write the channels' messages about the changes so far."""
+        if changed := [*self.now_resolved, *self.now_firing]:
+            outbox.enqueue(self._service, self._connection, changed)
         self.now_firing, self.now_resolved = [], []

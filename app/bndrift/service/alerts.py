@@ -3,20 +3,21 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.drift.incidents import Resolution
 from bndrift.errors import Conflict, NotFound
-from bndrift.resources import Alert, Change, EdgeDrift, Impact, Note
+from bndrift.resources import Alert
 from bndrift.service import standing
+from bndrift.service.alert_form import as_alert
 from bndrift.service.context import Service
 from bndrift.service.fold import Editor, editing, find_monitor
 from bndrift.service.impacts import impacts_of
 from bndrift.store import alerts, record
 from bndrift.store.alerts import AlertFilter
+from bndrift.store.columns import Record
 from bndrift.store.paging import Listing, Place, TimeWindow
 from bndrift.store.record import Cursor
 
@@ -42,10 +43,10 @@ def get(service: Service, alert_id: int) -> Alert:
     return described(service, [row], _ALERT_WAIT_SECONDS)[0]
 
 
-def described(service: Service, rows: Sequence[Row[Any]], seconds: float) -> list[Alert]:
+def described(service: Service, rows: Sequence[Record], seconds: float) -> list[Alert]:
     """Stored alerts as users see them. Hold no connection: this waits for their impacts."""
     impacts = impacts_of(service, rows, seconds)
-    return [_alert(service, row, impact) for row, impact in zip(rows, impacts, strict=True)]
+    return [as_alert(service, row, impact) for row, impact in zip(rows, impacts, strict=True)]
 
 
 def acknowledge(service: Service, alert_id: int, note: str | None) -> Alert:
@@ -87,7 +88,7 @@ def take_back_accept(service: Service, alert_id: int) -> None:
 
 
 @contextmanager
-def _answering(service: Service, alert_id: int) -> Iterator[tuple[Editor, Row[Any]]]:
+def _answering(service: Service, alert_id: int) -> Iterator[tuple[Editor, Record]]:
     """An alert as it stands under its monitor's lock."""
     with service.database.reading() as connection:
         monitor = _find(connection, alert_id).monitor
@@ -95,46 +96,19 @@ def _answering(service: Service, alert_id: int) -> Iterator[tuple[Editor, Row[An
         yield editor, _find(editor.connection, alert_id)
 
 
-def _find(connection: Connection, alert_id: int) -> Row[Any]:
+def _find(connection: Connection, alert_id: int) -> Record:
     if row := alerts.find(connection, alert_id):
         return row
     raise NotFound(f"there is no alert {alert_id}")
 
 
-def _accepted(alert: Row[Any]) -> dict[str, str]:
+def _accepted(alert: Record) -> dict[str, str]:
     return {"node": alert.node, "kind": alert.kind}
 
 
-def _with_note(service: Service, alert: Row[Any], action: str, note: str | None) -> list[Any]:
+def _with_note(service: Service, alert: Record, action: str, note: str | None) -> list[Any]:
     """A retried request adds its note once."""
     notes: list[Any] = alert.notes
     if not note or (notes and (notes[-1]["action"], notes[-1]["note"]) == (action, note)):
         return notes
     return [*notes, {"time": service.now(), "action": action, "note": note}]
-
-
-def _alert(service: Service, row: Row[Any], impact: list[Impact] | None) -> Alert:
-    return Alert(
-        id=row.id,
-        monitor=row.monitor,
-        node=row.node,
-        kind=row.kind,
-        state="resolved" if row.resolution else "firing",
-        resolution=row.resolution,
-        opened_batch=row.opened_batch,
-        opened_at=row.opened_at,
-        onset_batch=row.onset_batch,
-        resolved_batch=row.resolved_batch,
-        resolved_at=row.resolved_at,
-        score=row.score,
-        effect=row.effect,
-        acknowledged=row.acknowledged,
-        notes=[Note(datetime.fromisoformat(n["time"]), n["action"], n["note"]) for n in row.notes],
-        suspects=row.suspects,
-        url=f"{service.settings.base_url}/alerts/{row.id}",
-        updated_at=row.updated_at,
-        summary=row.summary,
-        changes=[Change(**change) for change in row.changes],
-        edges=[EdgeDrift(**edge) for edge in row.edges],
-        impact=impact,
-    )

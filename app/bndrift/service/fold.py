@@ -7,22 +7,25 @@ touched. A new batch at the end is the short case of a late, replaced or deleted
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.arrays import Ints
 from bndrift.drift.latent import Posterior
 from bndrift.drift.results import Outcome, outcome
 from bndrift.errors import NotFound, quoted
 from bndrift.limits import Limits
+from bndrift.resources import Status
 from bndrift.service import plans, standing
 from bndrift.service.context import Service
 from bndrift.service.ledger import Ledger
 from bndrift.service.plans import Plan
 from bndrift.service.standing import Batch, Entry, Event, Standing
 from bndrift.store import history, monitors, record
+from bndrift.store.columns import Record
 from bndrift.store.record import Cursor
 
 _CHECKPOINT_EVERY = 32
@@ -30,7 +33,7 @@ _CELLS_A_WRITE = 200_000
 _LEAST_NODES_OF_WORK = 100
 
 
-def find_monitor(connection: Connection, name: str, *, lock: bool = False) -> Row[Any]:
+def find_monitor(connection: Connection, name: str, *, lock: bool = False) -> Record:
     if monitor := monitors.find(connection, name, lock=lock):
         return monitor
     raise NotFound(f"there is no monitor {quoted(name)}")
@@ -49,12 +52,13 @@ def editing(service: Service, name: str) -> Iterator["Editor"]:
         with service.database.writing() as connection:
             editor = Editor(service, connection, find_monitor(connection, name, lock=True))
             yield editor
+            editor.ledger.changes.announce()
         if editor.standing:
             standing.keep(service, editor.standing)
 
 
 class Editor:
-    def __init__(self, service: Service, connection: Connection, monitor: Row[Any]) -> None:
+    def __init__(self, service: Service, connection: Connection, monitor: Record) -> None:
         self.service, self.connection, self.monitor = service, connection, monitor
         self.plan = plans.load(service, connection, monitor.layout_id)
         self.head = Cursor(monitor.head_time, monitor.head_rank)
@@ -136,21 +140,22 @@ class Editor:
         self._results, self._blocks = [], []
 
     def _save_progress(self, state: Standing, progress: dict[str, Any]) -> None:
-        if self.outcome and not state.cursor.is_event:
-            newest = (state.cursor.rank, state.cursor.time, self.outcome.calm_status)
-        else:
-            row = record.newest_batch(self.connection, self.monitor.id)
-            current = row and row.layout_id == self.plan.id
-            newest = (
-                (row.id, row.time, row.calm_status) if row and current else (None, None, "no_data")
-            )
         head = max(state.cursor, Cursor(self.plan.starts_at, 0))
-        monitors.set_progress(
-            self.connection,
-            self.monitor.id,
-            revision=state.revision,
-            head_time=head.time,
-            head_rank=head.rank,
-            **dict(zip(("last_batch", "last_batch_at", "calm_status"), newest, strict=True)),
-            **progress,
-        )
+        place = {"revision": state.revision, "head_time": head.time, "head_rank": head.rank}
+        newest = self._newest_batch(state)
+        monitors.set_progress(self.connection, self.monitor.id, **place, **newest, **progress)
+
+    def _newest_batch(self, state: Standing) -> dict[str, Any]:
+        if self.outcome and not state.cursor.is_event:
+            return newest_batch(state.cursor.rank, state.cursor.time, self.outcome.calm_status)
+        row = record.newest_batch(self.connection, self.monitor.id)
+        if row and row.layout_id == self.plan.id:
+            return newest_batch(row.id, row.time, row.calm_status)
+        return newest_batch()
+
+
+def newest_batch(
+    batch_id: int | None = None, time: datetime | None = None, calm_status: Status = "no_data"
+) -> dict[str, Any]:
+    """The part of a monitor's progress that describes its newest batch, if it has one."""
+    return {"last_batch": batch_id, "last_batch_at": time, "calm_status": calm_status}

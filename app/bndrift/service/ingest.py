@@ -4,17 +4,16 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Row
-
 from bndrift.drift.counts import Counts
 from bndrift.errors import Conflict, InvalidInput, NotFound, Unavailable, quoted
 from bndrift.resources import Backfill, NodeResult, Result
-from bndrift.service import history
+from bndrift.service import history, stale
 from bndrift.service.context import Service
 from bndrift.service.fold import Editor, editing
 from bndrift.service.intake import Intake
 from bndrift.service.standing import Batch
 from bndrift.store import record
+from bndrift.store.columns import Record
 from bndrift.store.record import BEGINNING, Cursor
 
 _MOST_AHEAD = timedelta(days=1)
@@ -69,7 +68,7 @@ class _Edit:
     intake: Intake
     replace: bool
     added: list[Batch] = field(default_factory=list)
-    replaced: list[Row[Any]] = field(default_factory=list)
+    replaced: list[Record] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.intake.plan.id != self.editor.plan.id:
@@ -107,6 +106,7 @@ class _Edit:
         touched = [batch.cursor for batch in self.added]
         touched += [Cursor(old.time, old.id) for old in self.replaced]
         cases = sum(batch.counts.cases for batch in self.added)
+        stale.on_arrival(self.editor, self.added[-1].cursor.rank)
         self.editor.fold(
             min(touched),
             self.added,
@@ -128,15 +128,16 @@ class _Edit:
                 " monitor's `hidden`; if its column has another name, give that in `columns`"
             )
 
-    def _is_repeat(self, used: Row[Any], time: datetime | None, counts: Counts) -> bool:
+    def _is_repeat(self, used: Record, time: datetime | None, counts: Counts) -> bool:
         moved = self.replace and time not in (None, used.time)
         if not moved and counts.same_as(Counts.unpack(used.counts)):
             return True
         _check_open(self.editor, used)
         if not self.replace:
             raise InvalidInput(
-                f"batch {used.id} was sent with {quoted(used.key, 300)} and other counts. For a further"
-                " batch, use another Idempotency-Key or time; to correct that one, add replace=true"
+                f"batch {used.id} was sent with {quoted(used.key, 300)} and other counts. For a"
+                " further batch, use another Idempotency-Key or time; to correct that one, add"
+                " replace=true"
             )
         return False
 
@@ -163,7 +164,7 @@ class _Edit:
         }
 
 
-def _check_open(editor: Editor, batch: Row[Any]) -> None:
+def _check_open(editor: Editor, batch: Record) -> None:
     if batch.layout_id != editor.plan.id:
         raise Conflict(f"batch {batch.id} is from before a reset, and can no longer be changed")
 

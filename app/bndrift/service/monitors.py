@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.drift.impact import updated_network
 from bndrift.drift.incidents import Resolution
@@ -12,17 +12,16 @@ from bndrift.drift.layout import Layout
 from bndrift.errors import Conflict, InvalidInput, quoted
 from bndrift.networks.network import Network
 from bndrift.resources import LatentNode, MonitorInfo, MonitorStatus, Untested
-from bndrift.service import networks, plans, standing
+from bndrift.service import networks, plans, stale, standing
 from bndrift.service.context import Service
 from bndrift.service.creation import refuse_other_content
-from bndrift.service.fold import editing, find_monitor
+from bndrift.service.fold import editing, find_monitor, newest_batch
 from bndrift.service.options import MonitorOptions
 from bndrift.store import alerts, history, monitors
 from bndrift.store import networks as stored_networks
+from bndrift.store.columns import Record
 from bndrift.store.paging import NameWindow
 from bndrift.store.record import BEGINNING, Cursor
-
-_NO_BATCH_YET = {"calm_status": "no_data", "last_batch": None, "last_batch_at": None}
 
 
 def create(service: Service, name: str, options: MonitorOptions) -> tuple[MonitorInfo, bool]:
@@ -47,6 +46,7 @@ def change(service: Service, name: str, changes: Mapping[str, Any]) -> MonitorIn
         options.check(networks.by_id(service, editor.connection, editor.plan.network_id))
         if options.differences(editor.monitor.options):
             monitors.set_options(editor.connection, editor.monitor.id, options.model_dump())
+            stale.on_new_options(editor, options.model_dump())
             editor.record_event(standing.CHANGE_OPTIONS, options.model_dump())
     return describe(service, name)
 
@@ -65,7 +65,7 @@ def reset(service: Service, name: str, changes: Mapping[str, Any]) -> MonitorInf
         for alert in alerts.firing(connection, monitor.id):
             if alert.kind != "stale":
                 editor.ledger.changes.update(alert, {"resolution": Resolution.ACCEPTED, **end})
-        editor.ledger.changes.announce()
+        stale.on_new_options(editor, options.model_dump())
         monitors.set_options(connection, monitor.id, options.model_dump())
         start = _start(connection, monitor.id, options, network_id, layout, editor.head.time)
         monitors.set_progress(connection, monitor.id, **start)
@@ -79,6 +79,7 @@ def delete(service: Service, name: str, *, purge: bool) -> None:
                 f"monitor {quoted(name)} has {editor.monitor.batches:,} batches of history;"
                 " add purge=true to delete them with it"
             )
+        editor.ledger.changes.withdraw_all()
         monitors.remove(editor.connection, editor.monitor.id)
 
 
@@ -147,17 +148,23 @@ def _start(
         options=options.model_dump(),
         definition=layout.pack(),
     )
-    return {"layout_id": layout_id, "revision": 0, "head_time": at, "head_rank": 0, **_NO_BATCH_YET}
+    return {
+        "layout_id": layout_id,
+        "revision": 0,
+        "head_time": at,
+        "head_rank": 0,
+        **newest_batch(),
+    }
 
 
-def _info(service: Service, connection: Connection, monitor: Row[Any]) -> MonitorInfo:
+def _info(service: Service, connection: Connection, monitor: Record) -> MonitorInfo:
     plan = plans.load(service, connection, monitor.layout_id)
     network, edges = networks.by_id(service, connection, plan.network_id), plan.layout.edges
     cases = history.edge_cases(connection, monitor.last_batch) if monitor.last_batch else []
     return MonitorInfo(
         name=monitor.name,
         **monitor.options,
-        status=_status(connection, monitor),
+        status=status_of(connection, monitor),
         batches=monitor.batches,
         cases=int(monitor.cases),
         last_batch_at=monitor.last_batch_at,
@@ -173,7 +180,7 @@ def _info(service: Service, connection: Connection, monitor: Row[Any]) -> Monito
     )
 
 
-def _status(connection: Connection, monitor: Row[Any]) -> MonitorStatus:
+def status_of(connection: Connection, monitor: Record) -> MonitorStatus:
     kinds = {alert.kind for alert in alerts.firing(connection, monitor.id)}
     return "drift" if kinds - {"stale"} else "stale" if kinds else monitor.calm_status
 

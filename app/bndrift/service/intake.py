@@ -96,7 +96,7 @@ def _count(plan: Plan, cases: Cases, piece: Piece) -> Counts:
 
 def _by_period(piece: Piece, period: Period) -> tuple[list[datetime], Iterator[Piece]]:
     assert piece.times is not None
-    starts = _period_starts(piece.times, period)
+    starts = period_starts(piece.times, period)
     order = np.argsort(starts, kind="stable")
     distinct, first = np.unique(starts[order], return_index=True)
     parts = (
@@ -110,6 +110,6 @@ def _by_period(piece: Piece, period: Period) -> tuple[list[datetime], Iterator[P
     return [start.replace(tzinfo=UTC) for start in distinct.tolist()], parts
 
 
-def _period_starts(times: NDArray[np.datetime64], period: Period) -> NDArray[np.datetime64]:
+def period_starts(times: NDArray[np.datetime64], period: Period) -> NDArray[np.datetime64]:
     shift = _WEEK_SHIFT * (period == "week")
     return (times + shift).astype(f"datetime64[{_UNITS[period]}]").astype(times.dtype) - shift

@@ -1,0 +1,209 @@
+"""Runs a file through the service's own use cases."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bndrift.checking import calendar
+from bndrift.checking.incidents import Incident, incidents_of
+from bndrift.errors import InvalidInput
+from bndrift.resources import NetworkInfo, Period, SkippedColumn
+from bndrift.service import alerts, history, ingest, intake, monitors, networks
+from bndrift.service.context import Service
+from bndrift.service.options import MonitorOptions
+from bndrift.store.alerts import AlertFilter
+from bndrift.store.paging import TimeWindow
+from bndrift.tables import match_columns, read_frame
+from bndrift.tables.names import listed, need_column
+from bndrift.unpacking import Body
+
+_USUAL_WARMUP = {"hour": 48, "day": 28, "week": 8, "month": 6}
+_MADE_TIME_COLUMN = "(date)"
+_EVERYTHING = TimeWindow(limit=10**9)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """What to check. Whatever is None is worked out from the file."""
+
+    name: str
+    body: Body
+    time_column: str | None = None
+    period: Period | None = None
+    warmup: int | None = None
+    network: Body | str | None = None
+    """A network file, or the name of a stored network."""
+    reference: Body | None = None
+    ignore: Sequence[str] = ()
+    count_column: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    """Further options of the monitor."""
+
+
+@dataclass
+class Report:
+    monitor: str
+    cases: int
+    batches: int
+    period: Period | None
+    """Null if the file was one batch."""
+    time_columns: list[str]
+    first_batch_at: datetime
+    last_batch_at: datetime
+    baseline: str
+    warmup: int
+    nodes: list[str]
+    """Those that were watched."""
+    skipped_columns: list[SkippedColumn]
+    hidden: list[str]
+    context: list[str]
+    incidents: list[Incident]
+
+
+def run(service: Service, check: Check, step: Callable[[str], None]) -> Report:
+    """`step` is told of each of the three steps after reading."""
+    file = _File(service, check)
+    step("Learning what is normal")
+    network = _network(service, check, file)
+    options = _options(service, check, file, network)
+    monitors.create(service, check.name, options)
+    step("Testing each batch")
+    file.send()
+    step("Explaining")
+    batches, _ = history.batches(service, check.name, _EVERYTHING)
+    found, _ = alerts.page(service, check.name, AlertFilter(), _EVERYTHING)
+    return Report(
+        monitor=check.name,
+        cases=sum(batch.cases for batch in batches),
+        batches=len(batches),
+        period=file.period,
+        time_columns=file.time_columns,
+        first_batch_at=batches[0].time,
+        last_batch_at=batches[-1].time,
+        baseline=options.baseline,
+        warmup=options.warmup,
+        nodes=[n.name for n in network.nodes if n.name not in options.hidden + options.context],
+        skipped_columns=network.skipped_columns + file.skipped(),
+        hidden=options.hidden,
+        context=options.context,
+        incidents=incidents_of(list(found)),
+    )
+
+
+class _File:
+    """The file, and how it is cut into batches."""
+
+    def __init__(self, service: Service, check: Check) -> None:
+        self._service, self._check = service, check
+        named = [name for name in (check.time_column, check.count_column, *check.ignore) if name]
+        self.frame = frame = read_frame(check.body, service.limits, expected=named)
+        if not frame.rows:
+            raise InvalidInput("the file has no cases")
+        found = calendar.find_times(frame, check.time_column)
+        if not found and (check.period or not (check.network or check.reference)):
+            raise calendar.no_times(frame)
+        self._time_column, times = found or (None, None)
+        self.period = None if times is None else check.period or calendar.choose_period(times)
+        self.starts = intake.period_starts(times, self.period) if found else None
+        self._date_parts = calendar.date_parts(frame, times)
+        parts = list(calendar.DATE_PARTS) if found else []
+        self.time_columns = [self._time_column] if self._time_column else parts
+        self.ignored = [
+            frame.columns[need_column(frame.columns, name, "--ignore")] for name in check.ignore
+        ]
+
+    @property
+    def left_out(self) -> list[str]:
+        return [*self.ignored, *self._date_parts, *filter(None, [self._time_column])]
+
+    def skipped(self) -> list[SkippedColumn]:
+        parts = [] if self._check.network else self._date_parts
+        return [SkippedColumn(c, "it is part of the date") for c in parts if c not in self.ignored]
+
+    def warmup(self) -> int:
+        """How many batches to learn from, leaving some to test."""
+        if self.starts is None or self.period is None:
+            raise calendar.no_times(self.frame)
+        batches = len(np.unique(self.starts))
+        warmup = self._check.warmup or min(_USUAL_WARMUP[self.period], max(batches // 3, 2))
+        if warmup >= batches:
+            raise InvalidInput(
+                f"the file covers {batches:,} {self.period}{'s' * (batches > 1)}, and learning from"
+                f" {warmup:,} leaves none to test. Give a shorter --period, a lower --warmup,"
+                " or normal cases as --reference"
+            )
+        return warmup
+
+    def first_batches(self) -> bytes:
+        warmup = self.warmup()
+        assert self.starts is not None
+        return _stream(self.frame.to_arrow().filter(self.starts < np.unique(self.starts)[warmup]))
+
+    def send(self) -> None:
+        service, check = self._service, self._check
+        if self.period is None:
+            counted = intake.count_batch(service, check.name, check.body, None, check.count_column)
+            ingest.add_batch(service, check.name, counted, key="the file", replace=False)
+            return
+        body, column = check.body, self._time_column or _MADE_TIME_COLUMN
+        if not self._time_column:
+            body = _stream(self.frame.to_arrow().append_column(column, pa.array(self.starts)))
+        cut = (column, self.period, check.count_column)
+        counted = intake.count_periods(service, check.name, body, *cut)
+        ingest.backfill(service, check.name, counted, replace=False)
+
+
+def _network(service: Service, check: Check, file: _File) -> NetworkInfo:
+    if isinstance(check.network, str):
+        network = networks.describe(service, check.network)
+    elif check.network:
+        name = f"{check.name}-structure" if check.reference else check.name
+        network, _ = networks.upload(service, name, check.network)
+    if check.network and not check.reference:
+        return network
+    columns = read_frame(check.reference, service.limits) if check.reference else file.frame
+    return networks.learn(
+        service,
+        check.name,
+        check.reference or file.first_batches(),
+        ignore=[] if check.network else [name for name in file.left_out if columns.find(name)],
+        edge=[],
+        like=network.name if check.network else None,
+        count_column=check.count_column and columns.find(check.count_column),
+    )[0]
+
+
+def _options(service: Service, check: Check, file: _File, info: NetworkInfo) -> MonitorOptions:
+    nodes, frame = networks.load(service, info.name).nodes, file.frame
+    places = match_columns(frame.columns, nodes, {})
+    columns = {
+        n.name: frame.columns[p] for n, p in zip(nodes, places, strict=True) if p is not None
+    }
+    watched = {node: column for node, column in columns.items() if column not in file.ignored}
+    if not watched:
+        raise InvalidInput(
+            f"the file has none of the network's nodes ({listed([node.name for node in nodes])});"
+            f" it has {listed(frame.columns)}"
+        )
+    options = {"hidden": [node.name for node in nodes if node.name not in watched]}
+    if file.starts is not None:
+        labels = calendar.batch_labels(frame, list(watched.values()), file.starts)
+        options["context"] = [node for node, column in watched.items() if column in labels]
+    # A network with flat tables is only a structure.
+    is_flat = all(np.allclose(node.table, node.table[0, 0]) for node in nodes)
+    usual = "data" if is_flat or not (check.network or check.reference) else "network"
+    options = {"baseline": usual, **options, **check.options}
+    if options["baseline"] == "data" or check.warmup:
+        options["warmup"] = file.warmup() if options["baseline"] == "data" else check.warmup
+    return MonitorOptions(network=info.name, **options)
+
+
+def _stream(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())

@@ -1,0 +1,73 @@
+"""The outcome of `bndrift check` in plain sentences."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from bndrift.cli.output import counted, say
+
+if TYPE_CHECKING:
+    from bndrift.checking.incidents import Incident
+    from bndrift.checking.run import Report
+
+_MOST_INCIDENTS = 8
+_MOST_NAMES = 6
+
+
+def tell_report(report: "Report", *, normal: str | None, everything: bool) -> None:
+    """`normal` names the reference file or the network, if one was given."""
+    say(*_introduction(report, normal), "")
+    incidents, total = report.incidents, counted(len(report.incidents), "incident")
+    if not incidents:
+        say("No incidents: nothing changed by more than normal variation explains.")
+    elif everything:
+        say(f"{total}:")
+        incidents = sorted(incidents, key=lambda incident: incident.opened_at)
+    elif len(incidents) > _MOST_INCIDENTS:
+        say(f"{total}. The {_MOST_INCIDENTS} largest (--all lists every one):")
+        incidents = incidents[:_MOST_INCIDENTS]
+    else:
+        say(f"{total}, the largest first:" if len(incidents) > 1 else f"{total}:")
+    for incident in incidents:
+        say(*_incident(report, incident, everything))
+
+
+def _introduction(report: "Report", normal: str | None) -> Iterator[str]:
+    cases = f"{counted(report.cases, 'case')} of {counted(len(report.nodes), 'column')}"
+    if report.period:
+        span = f"{_when(report, report.first_batch_at)} to {_when(report, report.last_batch_at)}"
+        cases += f" in {counted(report.batches, report.period)}, {span}"
+        cases += f" (by {', '.join(report.time_columns)})"
+    yield f"{cases}."
+    if report.baseline == "data" and report.period:
+        yield f"Normal is the first {counted(report.warmup, report.period)}."
+    else:
+        yield f"Normal is {normal or 'the network learned from the first periods'}."
+    skipped = [column.name for column in report.skipped_columns]
+    if left_out := [name for name in skipped if name not in report.time_columns]:
+        yield f"Left out, as ids, times, free text or empty: {_names(left_out)}."
+    if report.hidden:
+        yield f"Not in the file, so not tested: {_names(report.hidden)}."
+    if report.context:
+        yield f"Taken as context, so never an alert: {_names(report.context)}."
+
+
+def _incident(report: "Report", incident: "Incident", everything: bool) -> Iterator[str]:
+    first, *others = incident.alerts
+    when = f"{_when(report, incident.opened_at)}  " if report.period else ""
+    lasting = " Not back to normal." if report.period and first.resolved_at is None else ""
+    yield f"  {when}{first.summary}{lasting}"
+    indent = " " * (len(when) + 2)
+    if everything or not report.period:
+        yield from (indent + alert.summary for alert in others)
+    elif nodes := [*dict.fromkeys(a.node or "" for a in others if a.node != first.node)]:
+        yield f"{indent}Also changed: {_names(nodes)}."
+
+
+def _when(report: "Report", time: datetime) -> str:
+    return format(time, {"hour": "%Y-%m-%d %H:00", "month": "%Y-%m"}.get(report.period or "", "%F"))
+
+
+def _names(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more

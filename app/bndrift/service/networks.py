@@ -2,6 +2,8 @@
 
 import itertools
 import multiprocessing
+import os
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -63,7 +65,7 @@ def learn(
         "count_column": count_column,
     }
     # A child process leaves the interpreter lock, and afterwards the memory, to other requests.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent) as child:
         try:
             learned = child.submit(learning.learn, body, service.limits, **options).result()
         except BrokenProcessPool as error:
@@ -118,6 +120,17 @@ def delete(service: Service, name: str) -> None:
         if users := networks.users(connection, network_id):
             raise Conflict(f"network {quoted(name)} is used by monitor {quoted(users[0])}")
         networks.remove(connection, network_id)
+
+
+def _end_with_parent() -> None:
+    """The child of a service that was killed would wait for more work for ever."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _cache() -> Cache[Network]:

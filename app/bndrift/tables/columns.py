@@ -51,8 +51,9 @@ class ColumnReader:
             return typed_numbers(column)
         texts, places = self.attempt(distinct, column)
         numbers = self.attempt(self.number_parser.parse, texts)
-        wrong = np.append(np.isnan(numbers) & ~spelt_missing(texts), False)[places]
-        self._refuse(wrong, column, rows, "a number")
+        if (gaps := np.isnan(numbers)).any():
+            wrong = np.append(gaps & ~spelt_missing(texts), False)[places]
+            self._refuse(wrong, column, rows, "a number")
         return np.append(numbers, np.nan)[places]
 
     def weights(self, column: pa.Array, rows: Ints) -> Ints:

@@ -14,11 +14,9 @@ from bndrift.tables.arrow import (
     distinct,
     flags,
     floats,
-    from_numpy,
     from_texts,
     matches,
     only_where,
-    view,
 )
 from bndrift.tables.spellings import MISSING_SPELLINGS, NUMBER_PATTERNS
 
@@ -26,7 +24,8 @@ WholeColumn = Callable[[], Iterable[pa.Array]]
 """Reads a column again from its start, for when one block leaves its meaning open."""
 
 _MISSING = from_texts(sorted(MISSING_SPELLINGS))
-_LONGEST_MISSING = max(map(len, MISSING_SPELLINGS))
+_FEW = 100
+"""Up to this many texts, Python is done before Arrow has built its lookup table."""
 _FORMATS = [
     (r" *[$€£¥] *", ""),
     (r"^\(([0-9.,]+%?)\)$", r"-\1"),
@@ -49,6 +48,9 @@ def typed_numbers(array: pa.Array) -> Floats:
 
 
 def spelt_missing(texts: pa.Array) -> Bools:
+    if len(texts) <= _FEW:
+        words = ((text or "").strip().lower() for text in texts.to_pylist())
+        return np.fromiter((word in MISSING_SPELLINGS for word in words), bool, len(texts))
     plain = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
     return flags(pc.is_in(plain, _MISSING)) | flags(texts.is_null())
 
@@ -93,12 +95,12 @@ class NumberParser:
 
 def _bare_numbers(texts: pa.Array, mark: str) -> Floats:
     """The quick way, for gaps and numbers without any format. Arrow refuses all else."""
-    short = np.flatnonzero(view(pc.binary_length(texts), np.int32) <= _LONGEST_MISSING)
-    present = np.ones(len(texts), bool)
-    present[short] = ~spelt_missing(texts.take(from_numpy(short)))
     if mark == ",":
         texts = pc.replace_substring(pc.replace_substring(texts, ".", "'"), ",", ".")
-    return floats(texts if present.all() else only_where(present, texts))
+    try:
+        return floats(texts)
+    except pa.ArrowInvalid:
+        return floats(only_where(~spelt_missing(texts), texts))
 
 
 def _plain(texts: pa.Array) -> pa.Array:

@@ -8,12 +8,23 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 
-from bndrift.api import alerts, batches, channels, classifiers, counts, metrics, monitors, networks
+from bndrift.api import (
+    alerts,
+    batches,
+    channels,
+    charts,
+    classifiers,
+    counts,
+    metrics,
+    monitors,
+    networks,
+)
 from bndrift.api.access import Gate
 from bndrift.api.answers import answer, answer_errors_as_problems
 from bndrift.api.lanes import bound_reading, promptly
 from bndrift.api.observation import Observer
 from bndrift.api.routing import service_of
+from bndrift.dashboard.pages import add_dashboard
 from bndrift.service.background import Background
 from bndrift.service.context import Service
 from bndrift.settings import Settings
@@ -45,8 +56,9 @@ def create_app(service: Service | None = None) -> FastAPI:
     app.get("/healthz", tags=["service"])(health)
     for module in (batches, counts, alerts, monitors, networks, classifiers):
         app.include_router(module.router)
-    for module in (channels, metrics):
+    for module in (charts, channels, metrics):
         app.include_router(module.router)
+    add_dashboard(app)
     app.add_middleware(Gate, service)
     app.add_middleware(Observer, service)
     _declare_tokens(app)

@@ -1,0 +1,42 @@
+// Forms that call the API, and show what went wrong beside their button.
+
+import { el } from "./dom.js";
+
+/** `act(fields, button)` runs on submit. While it is being filled in, its view does not refresh. */
+export function form(act, ...content) {
+  const failure = el("p.failure", { role: "alert" });
+  const controls = el("fieldset", content);
+  const element = el("form", controls, failure);
+  element.addEventListener("input", () => element.classList.add("edited"));
+  element.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const fields = Object.fromEntries(new FormData(element));
+    failure.textContent = "";
+    controls.disabled = true;
+    try {
+      await act(fields, event.submitter?.value);
+    } catch (error) {
+      failure.textContent = error.message;
+    }
+    controls.disabled = false;
+  });
+  return element;
+}
+
+export function field(label, control, hint) {
+  return el("label.field", el("span", label), control, hint && el("small", hint));
+}
+
+/** A file input, which browsers already let a file be dropped on. */
+export const fileInput = (name, attributes) =>
+  el("input.drop", { type: "file", name, ...attributes });
+
+/** `options` are `[value, words]`. */
+export function select(attributes, options, chosen) {
+  const option = ([value, words]) => el("option", { value, selected: value === chosen }, words);
+  return el("select", attributes, options.map(option));
+}
+
+/** A button that opens a small panel under it. */
+export const dropdown = (words, content) =>
+  el("details.dropdown", el("summary.button", words), el("div.card", content));

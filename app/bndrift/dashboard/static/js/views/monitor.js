@@ -1,0 +1,116 @@
+// One monitor: its network and scores, with a node or an edge opened beside them.
+
+import { address, here, redraw } from "../addresses.js";
+import { call, get, list } from "../api.js";
+import { HEAT_KEYS, heatMap } from "../charts/heat-map.js";
+import { el } from "../dom.js";
+import { batchCount, counted, moment } from "../format.js";
+import { dropdown, field, fileInput, form } from "../forms.js";
+import { isTested } from "../graph/relations.js";
+import { alertList, badge, card, heading, legend, link, note } from "../parts.js";
+import * as edge from "./monitor/edge.js";
+import { networkCard } from "./monitor/network.js";
+import * as node from "./monitor/node.js";
+import { opening } from "./monitor/opening.js";
+import { rangeOf, rangePicker, zoom } from "./monitor/range.js";
+
+const [MOST_ALERTS, MOST_INCIDENTS, HEAT_ROWS] = [7, 5000, 40];
+
+const panelOf = (query) => (query.node ? node : query.parent && query.child ? edge : null);
+
+export async function load({ name, query }) {
+  const monitor = await get(`monitors/${name}`);
+  const range = rangeOf(query, monitor);
+  const [network, incidents, firing] = await Promise.all([
+    get(`networks/${monitor.network}`),
+    list("incidents", { monitor: name, ...range, limit: MOST_INCIDENTS }),
+    list("incidents", { monitor: name, state: "firing", limit: MOST_INCIDENTS }),
+  ]);
+  const known = { monitor, range, network, incidents, firing };
+  const [series, panel] = await Promise.all([
+    get(`monitors/${name}/score-series`, {
+      ...range,
+      points: innerWidth < 700 ? 100 : 400,
+      nodes: query.rows === "all" ? network.nodes.length : HEAT_ROWS,
+      node: isTested(query.node, monitor, network) ? query.node : null,
+    }),
+    panelOf(query)?.load(known, query),
+  ]);
+  return { ...known, series, panel };
+}
+
+export function render(data, { query }) {
+  const { monitor } = data;
+  const about = [
+    `Network ${monitor.network}`,
+    batchCount(monitor.batches),
+    counted(monitor.cases, "case"),
+    monitor.last_batch_at && `last batch ${moment(monitor.last_batch_at)}`,
+  ];
+  const panel = panelOf(query)?.render(data, query);
+  return [
+    heading(monitor.name, {
+      status: badge(monitor.status),
+      about: about.filter(Boolean).join(" · "),
+      tools: [rangePicker(query, data.range), dropdown("Send a batch", batchForm(monitor))],
+    }),
+    el(
+      "div.columns",
+      { class: panel && "opened" },
+      networkCard(data, query),
+      panel ?? alertsCard(data),
+    ),
+    scoresCard(data, query),
+  ];
+}
+
+function alertsCard({ monitor, incidents, firing, range }) {
+  const alerts = range.until
+    ? incidents
+    : [...firing, ...incidents.filter((each) => each.resolution)];
+  const none = note(range.since || range.until ? "None in this time range." : "None so far.");
+  return card(
+    "Alerts",
+    alerts.length ? alertList(alerts.slice(0, MOST_ALERTS)) : none,
+    link(address("alerts", { monitor: monitor.name }), "All alerts"),
+  );
+}
+
+function scoresCard({ monitor, series }, query) {
+  if (!monitor.batches) return card("Scores", firstBatch(monitor));
+  if (!series.nodes.length) return card("Scores", note("No node was scored in this time range."));
+  const each = series.spans[0].batches;
+  const columns =
+    each > 1 ? `Each column is the peak of ${each} batches.` : "Each column is a batch.";
+  const more = series.nodes_left_out;
+  return card(
+    "Scores",
+    [
+      heatMap(series, {
+        selected: query.node,
+        addressOf: (name) => opening({ node: name }),
+        onRange: zoom,
+      }),
+      legend(HEAT_KEYS),
+      more > 0 && note(link(here({ rows: "all" }), `Show ${counted(more, "more node")}`)),
+    ],
+    note(`${columns} Drag to zoom.`),
+  );
+}
+
+const firstBatch = ({ name }) => [
+  note("There is no batch yet. Use “Send a batch” above, or post one:"),
+  el("pre", `curl --data-binary @cases.csv ${address(`v1/monitors/${name}/batches`)}`),
+];
+
+function batchForm({ name }) {
+  const submit = async ({ table }) => {
+    await call("POST", `monitors/${name}/batches`, { body: table });
+    redraw();
+  };
+  return form(
+    submit,
+    field("Table", fileInput("table", { required: true })),
+    el("button.primary", "Send"),
+  );
+}

@@ -1,0 +1,112 @@
+// A node: its score against the threshold, and its table, baseline beside now.
+
+import { here } from "../../addresses.js";
+import { get } from "../../api.js";
+import { cellBars } from "../../charts/bars.js";
+import { SCORE_KEYS, scoreChart } from "../../charts/line.js";
+import { el } from "../../dom.js";
+import { csvButton } from "../../download.js";
+import { batchCount, counted, moment, percent, whole } from "../../format.js";
+import { isTested } from "../../graph/relations.js";
+import { alertList, badge, card, legend, link, note, subheading, table } from "../../parts.js";
+import { closeButton, opening } from "./opening.js";
+import { zoom } from "./range.js";
+
+const [FEW_ROWS, MANY_ROWS, MOST_ALERTS] = [12, 500, 3];
+
+export async function load({ monitor, network, range }, { node, more }) {
+  const rows = more ? MANY_ROWS : FEW_ROWS;
+  if (isTested(node, monitor, network)) {
+    return get(`monitors/${monitor.name}/table`, { node, until: range.until, rows });
+  }
+  const own = await get(`networks/${network.name}/table`, { node });
+  return { rows: own.rows.slice(0, rows), rows_left_out: Math.max(own.rows.length - rows, 0) };
+}
+
+export function render({ monitor, network, incidents, series, panel }, query) {
+  const { name, label, states } = network.nodes.find((each) => each.name === query.node);
+  const scores = series.nodes.find(({ node }) => node === name);
+  const alerts = incidents.filter(({ node }) => node === name);
+  const untested = monitor.untested.find(({ node }) => node === name);
+  const more = counted(panel.rows_left_out, "more row");
+  return card(
+    [name, badge(untested ? "untested" : (scores?.statuses.at(-1) ?? "no_data"))],
+    [
+      label && note(label),
+      alerts.length > 0 && alertList(alerts.slice(0, MOST_ALERTS)),
+      untested && note(`It is ${untested.reason}.`),
+      !untested &&
+        scores && [
+          subheading("Score"),
+          scoreChart(series, scores, alerts, zoom),
+          legend(SCORE_KEYS),
+        ],
+      untested ? ownTable(panel, name, states) : comparedTable(panel, monitor),
+      panel.rows_left_out > 0 &&
+        note(query.more ? `${more} left out.` : link(here({ more: 1 }), `Show ${more}`)),
+      edgeLinks(monitor, name),
+    ],
+    closeButton(),
+  );
+}
+
+const parentColumns = ([first]) =>
+  Object.keys(first.parents).map((parent) => [parent, ({ parents }) => parents[parent]]);
+
+function ownTable({ rows }, node, states) {
+  const column = (state) => [
+    `${node} = ${state}`,
+    (row) => percent(row.probabilities[state]),
+    "numeric",
+  ];
+  return [
+    subheading("The network's table"),
+    table(rows, [...parentColumns(rows), ...states.map(column)]),
+  ];
+}
+
+function comparedTable(compared, monitor) {
+  const { node, states, rows, now } = compared;
+  const column = (state, at) => [
+    `${node} = ${state}`,
+    (row) =>
+      cellBars(row.baseline?.[at] ?? null, row.now?.[at] ?? null, stoodOut(row, at, monitor)),
+  ];
+  const cases = ["Cases", (row) => whole(row.cases), "numeric"];
+  const period = now ? `${batchCount(now.batches)} from ${moment(now.since)}` : "no batch yet";
+  return [
+    subheading(
+      "Baseline → now",
+      csvButton(`${monitor.name}-table.csv`, () => flattened(compared)),
+    ),
+    table(rows, [...parentColumns(rows), ...states.map(column), cases]),
+    legend([
+      ["before", "Baseline"],
+      ["after", `Now: ${period}`],
+    ]),
+  ];
+}
+
+/** Whether a share moved by the least effect and by three standard errors. This is no test. */
+function stoodOut({ baseline, now, cases }, at, { min_effect }) {
+  if (!baseline || !now) return false;
+  // On this scale, the standard error is the same for every share.
+  const [before, after] = [baseline, now].map((shares) => Math.asin(Math.sqrt(shares[at])));
+  return Math.abs(after - before) > Math.max(1.5 / Math.sqrt(cases), Math.SQRT2 * min_effect);
+}
+
+const flattened = ({ node, states, rows }) => [
+  [...Object.keys(rows[0].parents), node, "baseline", "now", "cases"],
+  ...rows.flatMap(({ parents, baseline, now, cases }) =>
+    states.map((state, at) => [...Object.values(parents), state, baseline?.[at], now?.[at], cases]),
+  ),
+];
+
+function edgeLinks({ latent_nodes }, node) {
+  const edges = latent_nodes.filter(({ parent, child }) => parent === node || child === node);
+  const edgeLink = ({ parent, child }) =>
+    el("a.button", { href: opening({ parent, child }) }, `${parent} → ${child}`);
+  return (
+    edges.length > 0 && [subheading("μ and ψ of its edges"), el("div.tools", edges.map(edgeLink))]
+  );
+}

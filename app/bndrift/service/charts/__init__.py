@@ -1,0 +1,1 @@
+"""Read-only views of a monitor's history, in sizes that can be drawn."""

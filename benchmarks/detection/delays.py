@@ -52,7 +52,9 @@ def findings(
         if trial % _TRIALS_A_START == 0:
             started = _after_clean_batches(network, rivals, rng)
         change = KINDS[kind](network, trial, rng)
-        yield from _race(network, {n: r.fork() for n, r in started.items()}, kind, change, rng)
+        forks = {name: rival.fork() for name, rival in started.items()}
+        findings = {f.detector: f for f in _race(network, forks, kind, change, rng)}
+        yield from map(findings.get, rivals)
 
 
 def _after_clean_batches(

@@ -46,8 +46,9 @@ def deflation(cases: Floats, squares: Floats, rho: Floats) -> Floats:
     """What to divide the rows of a tally by, to get as many independent cases as they are worth."""
     batch_size = np.maximum(squares / np.maximum(cases, 1), 1)
     batches = np.minimum(cases / batch_size, _LONGEST_RUN)
-    margin: Floats = np.maximum(_MARGIN, _RUN_MARGIN * np.sqrt(batches))
-    return 1 + margin * rho * (batch_size - 1)
+    margin = np.maximum(_MARGIN, _RUN_MARGIN * np.sqrt(batches))
+    divisor: Floats = 1 + margin * rho * (batch_size - 1)
+    return divisor
 
 
 def deflated(grid: Grid, tally: Floats, rho: Floats) -> Floats:
@@ -79,7 +80,8 @@ class Difference:
         x, y, n, m = batch[cells], other[cells], n[rows], m[rows]
         share = (x + y) / (n + m)
         usable = (share * (1 - share) * np.minimum(n, m) >= 1).nonzero()[0]
-        cells, x, y, n, m, share = (values[usable] for values in (cells, x, y, n, m, share))
+        cells = cells[usable]
+        x, y, n, m, share = (values[usable] for values in (x, y, n, m, share))
         tables, rest, size = grid.cell_table[cells], 1 - share, n * m / (n + m)
         weight = (m * (n - 1) + other_wobbles * n * (m - 1)) / (n + m)
         return cls(
@@ -137,7 +139,7 @@ class Dispersion:
         among = among & (difference.weight > 0)
         expected_rho = np.maximum(self.excess / np.maximum(self.weight, 1e-9), least_rho)
         cap = _CAP * (difference.freedom + difference.weight * expected_rho)
-        counted = among * np.minimum(cap / np.maximum(difference.chi_square, 1e-9), 1)
+        counted = np.where(among, np.minimum(cap / np.maximum(difference.chi_square, 1e-9), 1), 0)
         decay = np.where(among, _DECAY, 1)
         explained = self._learn_direction(grid, difference, counted)
         self.explained = decay * self.explained + counted * explained - among

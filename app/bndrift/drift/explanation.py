@@ -74,10 +74,8 @@ def shares(counts: Floats) -> Floats:
 def row_deviance(before: Floats, after: Floats) -> Floats:
     """The G statistic of each row of two tables of counts."""
     pooled = shares(before + after)
-    deviance: Floats = 2 * sum(
-        rel_entr(counts, pooled * counts.sum(axis=1, keepdims=True)).sum(axis=1)
-        for counts in (before, after)
-    )
+    both = np.array([before, after])
+    deviance: Floats = 2 * rel_entr(both, pooled * both.sum(axis=2, keepdims=True)).sum(axis=(0, 2))
     return deviance
 
 

@@ -14,6 +14,10 @@ from bndrift.drift.grid import Grid
 # so that a change which lasts for ever has one small chance of a false return, not one a batch.
 _RETURN_EVIDENCE = 4.0
 _RETURN_GROWTH = 2.5
+# This much of a change's deviance is put down to chance: more than on average, as the change was
+# picked for being extreme. But a share of it is always believed.
+_CHANCE_PER_FREEDOM = 1.75
+_LEAST_KEPT = 0.4
 # A further change under a firing alert needs more evidence, as its regime was chosen for being
 # extreme. So does a test whose alerts have lately come and gone, but only so much more that a real
 # fault is found however often it recurs.
@@ -84,10 +88,7 @@ class Incidents:
         """
         normal = deflated(grid, self.baseline, rho) + prior
         changed = deflated(grid, self.changed, rho)
-        # A state or row that one side has never seen borrows one case from the other side.
-        borrowed = _shares(grid, normal + changed + 0.01)
-        ratio = np.log(_shares(grid, normal + borrowed) / _shares(grid, changed + borrowed))
-        gain = grid.table_sums(deflated(grid, batch, rho) * ratio)
+        gain = grid.table_sums(deflated(grid, batch, rho) * _log_ratio(grid, normal, changed))
         self.cusum = np.maximum(self.cusum + gain * among, 0)
         self.age += among
         self.doubtful += batch * among[grid.tally_table]
@@ -97,6 +98,22 @@ class Incidents:
         needed = _RETURN_EVIDENCE + _RETURN_GROWTH * np.log(np.maximum(self.age, 1))
         returned: Bools = among & (self.cusum > needed)
         return returned
+
+
+def _log_ratio(grid: Grid, normal: Floats, changed: Floats) -> Floats:
+    """Per cell, ln(normal share / changed share).
+
+    The changed shares are drawn towards the normal ones by as much as sampling could explain.
+    Otherwise the normal table would win for being the better known, though the change lasts.
+    """
+    # A state or row that one side has never seen borrows one case from the other side.
+    borrowed = _shares(grid, normal + changed + 0.01)
+    before, after = _shares(grid, normal + borrowed), _shares(grid, changed + borrowed)
+    deviance = 2 * grid.table_sums(changed * np.log(after / before))
+    freedom = grid.table_sums((changed > 0) * (1 - after))
+    kept = np.maximum(1 - _CHANCE_PER_FREEDOM * freedom / np.maximum(deviance, 1e-9), _LEAST_KEPT)
+    ratio: Floats = -np.log1p(kept[grid.cell_table] * (after / before - 1))
+    return ratio
 
 
 def _shares(grid: Grid, cells: Floats) -> Floats:

@@ -10,6 +10,8 @@ from bndrift.drift.state import State
 
 # Unknown values are measured against this many known ones, so that they count from the start.
 _KNOWN_AT_START = 100_000
+# A gap test is one-sided and has a higher threshold, so it needs less of the margin for wobble.
+_GAP_WOBBLE = 0.7
 
 
 class Scales:
@@ -57,11 +59,11 @@ class Scales:
         prior = self.prior(total, against_baseline)
         # A gap test has nothing to weigh until there is a gap, which its second cell counts.
         among = among & (is_mechanism | (total[grid.table_start + 1] > 0))
-        wobble = self._state.dispersion.wobble(rho)
+        wobble = self._state.dispersion.wobble(np.where(is_mechanism, rho, _GAP_WOBBLE * rho))
         evidence = weigh(grid, total, references, prior, wobble, min_effect, among)
         # Fewer gaps than normal are no fault.
         if len(one_sided := (among & against_baseline & ~is_mechanism).nonzero()[0]):
-            cells = grid.table_start[one_sided][:, None] + [0, 1]
+            cells = np.add.outer(grid.table_start[one_sided], [0, 1])
             before = np.array([reference[cells] for reference in references])
             after, before = total[cells] - before, before + prior[cells]
             fell = after[..., 1] * before[..., 0] <= before[..., 1] * after[..., 0]

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.errors import InvalidInput, NotFound, quoted
 from bndrift.resources import BatchSummary, LatentPoint, NodeResult, Result, ScorePoint
@@ -15,6 +15,7 @@ from bndrift.service.context import Service
 from bndrift.service.fold import find_monitor
 from bndrift.service.plans import Plan
 from bndrift.store import alerts, history, monitors
+from bndrift.store.columns import Record
 from bndrift.store.paging import Listing, Place, TimeWindow
 from bndrift.store.record import Cursor
 
@@ -58,7 +59,7 @@ def count_opened(connection: Connection, monitor_id: int, cursors: Sequence[Curs
 def scores(
     service: Service, name: str, window: TimeWindow, node: str | None
 ) -> Listing[ScorePoint]:
-    def points(row: Row[Any]) -> list[ScorePoint]:
+    def points(row: Record) -> list[ScorePoint]:
         results = (NodeResult(*values) for values in row.nodes if node in (None, values[0]))
         return [
             ScorePoint(row.id, row.time, r.node, r.status, r.score, r.threshold, r.effect)
@@ -111,26 +112,26 @@ def latent(
 
 
 def _latent_points(
-    connection: Connection, rows: Sequence[Row[Any]], cells: dict[int, list[plans.Cell]]
+    connection: Connection, rows: Sequence[Record], cells: dict[int, list[plans.Cell]]
 ) -> Iterator[list[LatentPoint]]:
     numbers = {cell.block for wanted in cells.values() for cell in wanted}
     blocks = history.blocks(connection, [row.id for row in rows], numbers)
-    for batch_id, layout_id, time, *_ in rows:
-        points = []
-        for block, position, edge_position, *names in cells[layout_id]:
-            edges, stored = blocks[batch_id, block]
-            count, total, *statistics = stored[position]
-            cases, log_psi = edges[edge_position]
+    for row in rows:
+        batch_id, time, points = row.id, row.time, []
+        for cell in cells[row.layout_id]:
+            edges, stored = blocks[batch_id, cell.block]
+            count, total, *statistics = stored[cell.position]
+            cases, log_psi = edges[cell.edge_position]
             values = (int(count), int(total), int(cases), *statistics, log_psi)
-            points.append(LatentPoint(batch_id, time, *names, *values))
+            points.append(LatentPoint(batch_id, time, *cell[3:], *values))
         yield points
 
 
 def _unfold(
     window: TimeWindow,
     items_each: int,
-    fetch: Callable[[TimeWindow], Sequence[Row[Any]]],
-    expand: Callable[[Sequence[Row[Any]]], Iterator[list[Item]]],
+    fetch: Callable[[TimeWindow], Sequence[Record]],
+    expand: Callable[[Sequence[Record]], Iterator[list[Item]]],
 ) -> Listing[Item]:
     """A page of a list in which each batch gives about `items_each` items."""
     items: list[Item] = []
@@ -155,7 +156,7 @@ def _plans(service: Service, connection: Connection, monitor_id: int) -> list[Pl
 
 
 def _summaries(
-    connection: Connection, monitor_id: int, rows: Sequence[Row[Any]]
+    connection: Connection, monitor_id: int, rows: Sequence[Record]
 ) -> list[BatchSummary]:
     if not rows:
         return []

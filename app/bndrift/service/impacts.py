@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.arrays import unpack
 from bndrift.drift.impact import impact, updated_network
@@ -20,13 +20,14 @@ from bndrift.service.context import Service
 from bndrift.service.fold import find_monitor
 from bndrift.service.plans import Plan
 from bndrift.store import alerts
+from bndrift.store.columns import Record
 from bndrift.store.record import Cursor
 
 _log = logging.getLogger(__name__)
 
 
 def impacts_of(
-    service: Service, rows: Sequence[Row[Any]], seconds: float
+    service: Service, rows: Sequence[Record], seconds: float
 ) -> list[list[Impact] | None]:
     """Each alert's impact, or None for one that is not ready after `seconds`."""
     worker = service.part(_Worker)
@@ -49,7 +50,7 @@ class _Worker:
         self._lock = threading.Lock()
         self._normal: tuple[tuple[Any, ...], Network] | None = None
 
-    def submit(self, service: Service, alert: Row[Any]) -> Future[list[Impact] | None]:
+    def submit(self, service: Service, alert: Record) -> Future[list[Impact] | None]:
         key = (alert.id, alert.updated_at)
         with self._lock:
             if key not in self._pending:
@@ -61,7 +62,7 @@ class _Worker:
         for executor in (self._computing, self._storing):
             executor.shutdown(cancel_futures=True)
 
-    def _compute(self, service: Service, alert: Row[Any]) -> list[Impact] | None:
+    def _compute(self, service: Service, alert: Record) -> list[Impact] | None:
         try:
             with service.database.reading() as connection:
                 if not (stored := alerts.tables(connection, alert.id)):
@@ -78,9 +79,9 @@ class _Worker:
             return []
 
     def _normal_network(
-        self, service: Service, connection: Connection, plan: Plan, alert: Row[Any]
+        self, service: Service, connection: Connection, plan: Plan, alert: Record
     ) -> Network:
-        """The network as it counted as normal when the alert opened, which its batch's others share."""
+        """The network that was normal when the alert opened. A batch's alerts share it."""
         key = (plan.id, alert.opened_batch, find_monitor(connection, alert.monitor).revision)
         if not self._normal or self._normal[0] != key:
             after = Cursor(alert.opened_at, alert.opened_batch).next()
@@ -89,7 +90,7 @@ class _Worker:
             self._normal = key, updated_network(network, plan.layout, normal)
         return self._normal[1]
 
-    def _store(self, service: Service, alert: Row[Any]) -> None:
+    def _store(self, service: Service, alert: Record) -> None:
         key = (alert.id, alert.updated_at)
         with self._lock:
             work = self._pending[key]

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.arrays import pack
 from bndrift.drift.explanation import explain_gaps, explain_mechanism
@@ -19,6 +19,7 @@ from bndrift.service.context import Service
 from bndrift.service.plans import Plan
 from bndrift.service.standing import Batch
 from bndrift.store import alerts, record
+from bndrift.store.columns import Record
 from bndrift.store.record import Cursor
 
 _FOR_EVER = Cursor(datetime.max.replace(tzinfo=UTC), 0)
@@ -39,7 +40,7 @@ class Ledger:
     """Collects a fold's openings and closings. `opened` and `resolved` hold alert ids after it."""
 
     def __init__(
-        self, service: Service, connection: Connection, monitor: Row[Any], plan: Plan
+        self, service: Service, connection: Connection, monitor: Record, plan: Plan
     ) -> None:
         self._connection, self._monitor, self._plan = connection, monitor, plan
         self.changes = AlertChanges(service, connection, monitor)
@@ -84,7 +85,7 @@ class Ledger:
         """Store the outcome of a fold that began at `start`."""
         if not (rewriting or self._found or self._earlier_ends):
             return
-        redone: dict[Test, list[Row[Any]]] = defaultdict(list)
+        redone: dict[Test, list[Record]] = defaultdict(list)
         for stored in alerts.unsettled(self._connection, self._plan.id, start):
             test = Test(stored.node, Kind(stored.kind))
             if _span(stored)[0] < start:
@@ -98,11 +99,11 @@ class Ledger:
                 self._withdraw(stored)
         self.changes.announce()
 
-    def _store(self, incident: _Incident, candidates: list[Row[Any]]) -> None:
+    def _store(self, incident: _Incident, candidates: list[Record]) -> None:
         """An incident takes over the first alert at its test whose span overlaps its own."""
         while candidates and _span(candidates[0])[1] <= incident.start:
             self._withdraw(candidates.pop(0))
-        impact = None if incident.test.kind is Kind.MECHANISM else []
+        impact: list[Any] | None = None if incident.test.kind is Kind.MECHANISM else []
         if candidates and _span(candidates[0])[0] < incident.end:
             stored = candidates.pop(0)
             self._update(stored, incident.values, impact=impact)
@@ -113,7 +114,7 @@ class Ledger:
             self._note_end(alert_id, values)
         self.opened[incident.start.rank].append(alert_id)
 
-    def _update(self, stored: Row[Any], values: Mapping[str, Any], **if_changed: Any) -> None:
+    def _update(self, stored: Record, values: Mapping[str, Any], **if_changed: Any) -> None:
         if any(getattr(stored, name) != value for name, value in values.items()):
             self.changes.update(stored, {**values, **if_changed})
         self._note_end(stored.id, values)
@@ -122,7 +123,7 @@ class Ledger:
         if values["resolution"]:
             self.resolved[values["resolved_rank"]].append(alert_id)
 
-    def _withdraw(self, stored: Row[Any]) -> None:
+    def _withdraw(self, stored: Record) -> None:
         when = stored.resolved_at or max(stored.opened_at, self._monitor.head_time)
         values = {"resolution": Resolution.WITHDRAWN, "resolved_at": when, "layout_id": None}
         self.changes.update(stored, {**_FIRING, **values, "impact": stored.impact or []})
@@ -136,6 +137,6 @@ class Ledger:
         return dict(zip(_FIRING, (resolution, batch.rank, batch.time, *at), strict=True))
 
 
-def _span(stored: Row[Any]) -> tuple[Cursor, Cursor]:
+def _span(stored: Record) -> tuple[Cursor, Cursor]:
     end = Cursor(stored.resolved_time, stored.resolved_rank) if stored.resolved_time else _FOR_EVER
     return Cursor(stored.opened_at, stored.opened_batch), end

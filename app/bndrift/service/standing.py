@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.arrays import Ints
 from bndrift.drift.counts import Counts
@@ -18,6 +18,7 @@ from bndrift.service.context import Service
 from bndrift.service.options import rule_of
 from bndrift.service.plans import Plan
 from bndrift.store import record
+from bndrift.store.columns import Record
 from bndrift.store.record import BEGINNING, Cursor
 
 ACCEPT, CHANGE_OPTIONS = "accept", "change_options"
@@ -74,7 +75,7 @@ class Standing:
 
 
 def resume(
-    service: Service, connection: Connection, monitor: Row[Any], plan: Plan, at: Cursor
+    service: Service, connection: Connection, monitor: Record, plan: Plan, at: Cursor
 ) -> Standing:
     """The state just before `at`, for a writer that holds the monitor's lock.
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, literal, select, union_all, update
+from sqlalchemy import Connection, insert, literal, select, union_all, update
 
+from bndrift.store.columns import Record
 from bndrift.store.paging import TimeWindow
 from bndrift.store.record import Cursor, at_or_after
 from bndrift.store.schema import alert_records as alerts
@@ -27,11 +28,11 @@ class AlertFilter:
     updated_since: datetime | None = None
 
 
-def find(connection: Connection, alert_id: int) -> Row[Any] | None:
+def find(connection: Connection, alert_id: int) -> Record | None:
     return connection.execute(_ALERTS.where(alerts.c.id == alert_id)).first()
 
 
-def page(connection: Connection, wanted: AlertFilter, window: TimeWindow) -> Sequence[Row[Any]]:
+def page(connection: Connection, wanted: AlertFilter, window: TimeWindow) -> Sequence[Record]:
     query = _ALERTS
     for column in (alerts.c.monitor_id, alerts.c.kind, alerts.c.node):
         if (value := getattr(wanted, column.name)) is not None:
@@ -43,13 +44,13 @@ def page(connection: Connection, wanted: AlertFilter, window: TimeWindow) -> Seq
     return connection.execute(window.apply(query, alerts.c.opened_at, alerts.c.id)).all()
 
 
-def firing(connection: Connection, monitor_id: int) -> Sequence[Row[Any]]:
+def firing(connection: Connection, monitor_id: int) -> Sequence[Record]:
     query = select(alerts.c.id, alerts.c.kind, alerts.c.resolution)
     query = query.where(alerts.c.monitor_id == monitor_id, _IS_FIRING)
     return connection.execute(query.order_by(alerts.c.id)).all()
 
 
-def unsettled(connection: Connection, layout_id: int, start: Cursor) -> Sequence[Row[Any]]:
+def unsettled(connection: Connection, layout_id: int, start: Cursor) -> Sequence[Record]:
     """The alerts that the record from `start` on has a say in."""
     resolved_later = at_or_after(alerts.c.resolved_time, alerts.c.resolved_rank, start)
     query = select(alerts).where(
@@ -64,7 +65,7 @@ def of_batches(
     layout_ids: Collection[int],
     since: datetime,
     until: datetime,
-) -> Sequence[Row[Any]]:
+) -> Sequence[Record]:
     """The alerts that batches between two times opened or resolved, the strongest first."""
     columns = select(alerts.c.id, alerts.c.score)
     opened = columns.add_columns(alerts.c.opened_batch.label("batch"), _label("opened")).where(
@@ -87,7 +88,8 @@ def _label(change: str) -> Any:
 
 
 def tables(connection: Connection, alert_id: int) -> bytes | None:
-    return connection.scalar(select(alerts.c.tables).where(alerts.c.id == alert_id))
+    stored: bytes | None = connection.scalar(select(alerts.c.tables).where(alerts.c.id == alert_id))
+    return stored
 
 
 def add(connection: Connection, values: Mapping[str, Any]) -> int:
@@ -99,7 +101,7 @@ def change(connection: Connection, alert_id: int, values: Mapping[str, Any]) -> 
     connection.execute(update(alerts).where(alerts.c.id == alert_id), values)
 
 
-def set_impact(connection: Connection, alert: Row[Any], impact: Sequence[Any]) -> None:
+def set_impact(connection: Connection, alert: Record, impact: Sequence[Any]) -> None:
     """Keep an impact, unless the alert has changed since it was read."""
     unchanged = (alerts.c.id == alert.id, alerts.c.updated_at == alert.updated_at)
     connection.execute(update(alerts).where(*unchanged), {"impact": impact})

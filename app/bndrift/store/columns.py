@@ -4,7 +4,20 @@ from datetime import UTC, datetime
 from typing import Any
 
 import orjson
-from sqlalchemy import BigInteger, Column, DateTime, Dialect, Integer, MetaData, Text, TypeDecorator
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    DateTime,
+    Dialect,
+    Integer,
+    MetaData,
+    Row,
+    Text,
+    TypeDecorator,
+)
+
+Record = Row[*tuple[Any, ...]]
+"""A row with any columns."""
 
 metadata = MetaData(
     naming_convention={

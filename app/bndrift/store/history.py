@@ -3,8 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
+from bndrift.store.columns import Record
 from bndrift.store.paging import TimeWindow
 from bndrift.store.record import Cursor, batches_from
 from bndrift.store.schema import batches, latent_blocks, results
@@ -46,7 +47,7 @@ def summaries(
     batch_id: int | None = None,
     layout_ids: Collection[int] | None = None,
     with_nodes: bool = False,
-) -> Sequence[Row[Any]]:
+) -> Sequence[Record]:
     query = _SUMMARIES.where(batches.c.monitor_id == monitor_id)
     if batch_id is not None:
         query = query.where(batches.c.id == batch_id)

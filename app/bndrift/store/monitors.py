@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from bndrift.store.columns import Record
 from bndrift.store.paging import NameWindow
 from bndrift.store.schema import latent_cells, layouts, monitors, progress
 
@@ -16,12 +17,12 @@ _LOCKED_BY_NAME = _BY_NAME.with_for_update(key_share=True)
 _ADVANCE = update(progress).where(progress.c.monitor_id == bindparam("monitor"))
 
 
-def find(connection: Connection, name: str, *, lock: bool = False) -> Row[Any] | None:
+def find(connection: Connection, name: str, *, lock: bool = False) -> Record | None:
     """A monitor with its progress. Every write to its history starts by locking it."""
     return connection.execute(_LOCKED_BY_NAME if lock else _BY_NAME, {"name": name}).first()
 
 
-def page(connection: Connection, window: NameWindow) -> Sequence[Row[Any]]:
+def page(connection: Connection, window: NameWindow) -> Sequence[Record]:
     return connection.execute(window.apply(_MONITORS, monitors.c.name)).all()
 
 
@@ -63,7 +64,7 @@ def add_layout(connection: Connection, cells: Sequence[Mapping[str, Any]], **val
     return layout_id
 
 
-def layout(connection: Connection, layout_id: int) -> Row[Any]:
+def layout(connection: Connection, layout_id: int) -> Record:
     return connection.execute(select(layouts).where(layouts.c.id == layout_id)).one()
 
 

@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
+from bndrift.store.columns import Record
 from bndrift.store.paging import NameWindow
 from bndrift.store.schema import layouts, monitors, networks
 
 _HEADINGS = select(networks.c.id, networks.c.name, networks.c.skipped_columns)
 
 
-def find(connection: Connection, name: str, *, lock: bool = False) -> Row[Any] | None:
+def find(connection: Connection, name: str, *, lock: bool = False) -> Record | None:
     query = _HEADINGS.where(networks.c.name == name)
     return connection.execute(query.with_for_update() if lock else query).first()
 
 
-def page(connection: Connection, window: NameWindow) -> Sequence[Row[Any]]:
+def page(connection: Connection, window: NameWindow) -> Sequence[Record]:
     return connection.execute(window.apply(_HEADINGS, networks.c.name)).all()
 
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Row,
     and_,
     bindparam,
     delete,
@@ -19,6 +18,7 @@ from sqlalchemy import (
     update,
 )
 
+from bndrift.store.columns import Record
 from bndrift.store.paging import pair
 from bndrift.store.schema import batches, checkpoints, events, results
 
@@ -79,18 +79,18 @@ def remove_batch(connection: Connection, batch_id: int) -> None:
     connection.execute(delete(batches).where(batches.c.id == batch_id))
 
 
-def batch_by_key(connection: Connection, monitor_id: int, key: str) -> Row[Any] | None:
+def batch_by_key(connection: Connection, monitor_id: int, key: str) -> Record | None:
     return connection.execute(_BY_KEY, {"monitor": monitor_id, "key": key}).first()
 
 
-def batch_by_id(connection: Connection, monitor_id: int, batch_id: int) -> Row[Any] | None:
+def batch_by_id(connection: Connection, monitor_id: int, batch_id: int) -> Record | None:
     query = select(batches).where(batches.c.monitor_id == monitor_id, batches.c.id == batch_id)
     return connection.execute(query).first()
 
 
 def newest_batch(
     connection: Connection, monitor_id: int, until: datetime | None = None
-) -> Row[Any] | None:
+) -> Record | None:
     query = (
         select(batches.c.id, batches.c.time, batches.c.layout_id, results.c.calm_status)
         .outerjoin(results)
@@ -129,7 +129,7 @@ def remove_events(
 
 def entries(
     connection: Connection, monitor_id: int, layout_id: int, start: Cursor
-) -> Iterator[tuple[Cursor, Row[Any]]]:
+) -> Iterator[tuple[Cursor, Record]]:
     """The batches and events from `start` on, in order."""
     query = select(events).where(events.c.layout_id == layout_id, events.c.time >= start.time)
     rows = connection.execute(query.order_by(events.c.time, events.c.id))
@@ -141,12 +141,12 @@ def entries(
 
 def _batches(
     connection: Connection, monitor_id: int, layout_id: int, start: Cursor
-) -> Iterator[tuple[Cursor, Row[Any]]]:
+) -> Iterator[tuple[Cursor, Record]]:
     columns = select(batches.c.id, batches.c.time, batches.c.counts)
     ordered = columns.order_by(batches.c.time, batches.c.id).limit(_BATCHES_A_QUERY)
     while True:
         query = ordered.where(batches_from(monitor_id, layout_id, start))
-        rows: Sequence[Row[Any]] = connection.execute(query).all()
+        rows: Sequence[Record] = connection.execute(query).all()
         yield from ((Cursor(row.time, row.id), row) for row in rows)
         if len(rows) < _BATCHES_A_QUERY:
             return
@@ -162,7 +162,7 @@ def add_checkpoint(
 
 def last_checkpoint(
     connection: Connection, layout_id: int, after: Cursor, before: Cursor
-) -> Row[Any] | None:
+) -> Record | None:
     place = (checkpoints.c.time, checkpoints.c.rank)
     between = (at_or_after(*place, after.next()), ~at_or_after(*place, before))
     query = select(checkpoints).where(checkpoints.c.layout_id == layout_id, *between)

@@ -1,0 +1,10 @@
+"""Results as Markdown, ready for the docs."""
+
+from collections.abc import Iterable, Sequence
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print each row as it comes."""
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,0 +1,1 @@
+"""bndrift over HTTP, stored, against libraries in process: `python -m benchmarks.speed`."""

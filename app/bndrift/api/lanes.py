@@ -17,12 +17,27 @@ _LARGE_BODIES = 16
 _MOST_WAITING = 128
 
 
+class _Queue:
+    """Counts the requests that have or await one of some places, and turns away a crowd."""
+
+    def __init__(self, places: int) -> None:
+        self._places, self._requests = places, 0
+
+    def __enter__(self) -> None:
+        if self._requests >= self._places + _MOST_WAITING:
+            raise Unavailable("too many requests are waiting; try again shortly")
+        self._requests += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._requests -= 1
+
+
 class Lanes:
     def __init__(self) -> None:
-        self.heavy = CapacityLimiter(_HEAVY)
+        self.heavy, self.heavy_queue = CapacityLimiter(_HEAVY), _Queue(_HEAVY)
         self.polling = CapacityLimiter(_POLLING)
         self.prompt = CapacityLimiter(_PROMPT)
-        self.large_bodies = CapacityLimiter(_LARGE_BODIES)
+        self.large_bodies, self.body_queue = CapacityLimiter(_LARGE_BODIES), _Queue(_LARGE_BODIES)
 
 
 def bound_reading() -> None:
@@ -32,7 +47,9 @@ def bound_reading() -> None:
 
 async def heavily(service: Service, work: Callable[[], Outcome]) -> Outcome:
     """For work that writes or computes."""
-    return await to_thread.run_sync(work, limiter=_unless_crowded(service.part(Lanes).heavy))
+    lanes = service.part(Lanes)
+    with lanes.heavy_queue:
+        return await to_thread.run_sync(work, limiter=lanes.heavy)
 
 
 async def polling(service: Service, work: Callable[[], Outcome]) -> Outcome:
@@ -48,11 +65,7 @@ async def promptly(service: Service, work: Callable[[], Outcome]) -> Outcome:
 @asynccontextmanager
 async def room_for_large_body(service: Service) -> AsyncIterator[None]:
     """Further bodies stay with their senders until there is room, which bounds the memory."""
-    async with _unless_crowded(service.part(Lanes).large_bodies):
-        yield
-
-
-def _unless_crowded(limiter: CapacityLimiter) -> CapacityLimiter:
-    if limiter.statistics().tasks_waiting >= _MOST_WAITING:
-        raise Unavailable("too many requests are waiting; try again shortly")
-    return limiter
+    lanes = service.part(Lanes)
+    with lanes.body_queue:
+        async with lanes.large_bodies:
+            yield

@@ -3,18 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.drift.incidents import Resolution
 from bndrift.service import outbox
 from bndrift.service.context import Service
 from bndrift.store import alerts
+from bndrift.store.columns import Record
 
 
 class AlertChanges:
     """The changes to one monitor's alerts in one transaction, under that monitor's lock."""
 
-    def __init__(self, service: Service, connection: Connection, monitor: Row[Any]) -> None:
+    def __init__(self, service: Service, connection: Connection, monitor: Record) -> None:
         self._service, self._connection, self._monitor = service, connection, monitor
         self.now_firing: list[int] = []
         self.now_resolved: list[int] = []
@@ -27,7 +28,7 @@ class AlertChanges:
             self.now_firing.append(alert_id)
         return alert_id
 
-    def update(self, stored: Row[Any], values: Mapping[str, Any]) -> None:
+    def update(self, stored: Record, values: Mapping[str, Any]) -> None:
         alerts.change(self._connection, stored.id, {**values, "updated_at": self._service.now()})
         was_firing = stored.resolution is None
         is_firing = values.get("resolution", stored.resolution) is None

@@ -1,15 +1,13 @@
 """A stored alert as users and channels see it."""
 
 from datetime import datetime
-from typing import Any
-
-from sqlalchemy import Row
 
 from bndrift.resources import Alert, Change, EdgeDrift, Impact, Note
 from bndrift.service.context import Service
+from bndrift.store.columns import Record
 
 
-def as_alert(service: Service, row: Row[Any], impact: list[Impact] | None) -> Alert:
+def as_alert(service: Service, row: Record, impact: list[Impact] | None) -> Alert:
     return Alert(
         id=row.id,
         monitor=row.monitor,

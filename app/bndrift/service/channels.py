@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import orjson
 from pydantic import AfterValidator, Field, SecretStr
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.channel_resources import Attempt, ChannelInfo, ChannelKind, Delivery
 from bndrift.errors import Conflict, InvalidInput, NotFound, quoted
@@ -18,6 +18,7 @@ from bndrift.service.creation import refuse_other_content
 from bndrift.service.options import NAME_PATTERN, Options
 from bndrift.service.outbox import receiver_of
 from bndrift.store import channels, deliveries, oversight
+from bndrift.store.columns import Record
 from bndrift.store.paging import Listing, NameWindow, Place, TimeWindow
 
 _LONGEST_SECRET = 4096
@@ -132,13 +133,13 @@ def _check(values: Mapping[str, Any]) -> bool:
     return receiver.refresh_every is not None
 
 
-def _found(channel: Row[Any] | None, name: str) -> Row[Any]:
+def _found(channel: Record | None, name: str) -> Record:
     if channel:
         return channel
     raise NotFound(f"there is no channel {quoted(name)}")
 
 
-def _infos(connection: Connection, rows: Sequence[Row[Any]]) -> list[ChannelInfo]:
+def _infos(connection: Connection, rows: Sequence[Record]) -> list[ChannelInfo]:
     counts = {key: row.messages for key, row in deliveries.backlogs(connection).items()}
     return [
         ChannelInfo(

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import orjson
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.service.alert_form import as_alert
 from bndrift.service.context import Service
@@ -15,6 +15,7 @@ from bndrift.service.impacts import impacts_of
 from bndrift.service.outbox import receiver_of, wants
 from bndrift.store import alerts, channels, deliveries
 from bndrift.store.alerts import AlertFilter
+from bndrift.store.columns import Record
 from bndrift.store.paging import TimeWindow
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def deliver_next(service: Service, channel_id: int) -> bool:
 
 
 def attempt(
-    service: Service, channel: Row[Any], claimed: Row[Any], news: Sequence[Any]
+    service: Service, channel: Record, claimed: Record, news: Sequence[Any]
 ) -> dict[str, Any]:
     """Send a claimed message, and give what changed in its row."""
     from bndrift.notify.receiver import Message
@@ -87,7 +88,7 @@ def forget_finished(service: Service) -> None:
 
 
 def _outcome(
-    receiver: "Receiver", claimed: Row[Any], reply: "Reply", now: datetime
+    receiver: "Receiver", claimed: Record, reply: "Reply", now: datetime
 ) -> dict[str, Any]:
     record = {"time": now.isoformat(), "status": reply.status, "error": receiver.error(reply)}
     outcome = {
@@ -105,7 +106,7 @@ def _outcome(
 
 
 def _heed(
-    connection: Connection, channel: Row[Any], claimed: Row[Any], reply: "Reply", now: datetime
+    connection: Connection, channel: Record, claimed: Record, reply: "Reply", now: datetime
 ) -> None:
     """What one answer means for the rest of the channel."""
     if reply.status == 410:
@@ -142,7 +143,7 @@ def _enqueue_refresh(service: Service, channel_id: int) -> bool:
     return True
 
 
-def _refresh(service: Service, channel: Row[Any], claimed: Row[Any]) -> None:
+def _refresh(service: Service, channel: Record, claimed: Record) -> None:
     """Send what is firing now and what has just resolved. Only a failure leaves a record."""
     with service.database.reading() as connection:
         recent = deliveries.alerts_since(connection, channel.id, service.now() - _REPEAT_RESOLVED)

@@ -1,14 +1,15 @@
 """Writes messages about alerts in the transaction that changes them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.resources import Alert
 from bndrift.service.alert_form import as_alert
 from bndrift.service.context import Service
 from bndrift.store import alerts, channels, deliveries
+from bndrift.store.columns import Record
 
 if TYPE_CHECKING:
     from bndrift.notify.receiver import Receiver
@@ -26,7 +27,7 @@ def receiver_of(kind: str, url: str, secret: str | None) -> "Receiver":
     return kinds[kind](url, secret)
 
 
-def wants(channel: Row[Any], alert: Alert | Row[Any]) -> bool:
+def wants(channel: Record, alert: Alert | Record) -> bool:
     return (channel.monitors is None or alert.monitor in channel.monitors) and (
         channel.kinds is None or alert.kind in channel.kinds
     )
@@ -43,7 +44,7 @@ def enqueue(service: Service, connection: Connection, alert_ids: Sequence[int]) 
             _write(service, connection, channel, wanted)
 
 
-def _write(service: Service, connection: Connection, channel: Row[Any], news: list[Alert]) -> None:
+def _write(service: Service, connection: Connection, channel: Record, news: list[Alert]) -> None:
     receiver = receiver_of(channel.kind, channel.url, channel.secret)
     for line, group in receiver.lines(news).items():
         opened = any(alert.state == "firing" for alert in group)

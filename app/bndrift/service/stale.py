@@ -5,14 +5,13 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row
-
 from bndrift.drift.incidents import Resolution
 from bndrift.errors import NotFound
 from bndrift.service.context import Service
 from bndrift.service.fold import Editor, editing
 from bndrift.service.options import duration
 from bndrift.store import alerts, oversight
+from bndrift.store.columns import Record
 
 _GRACE = 1.25
 
@@ -37,12 +36,12 @@ def on_new_options(editor: Editor, options: Mapping[str, Any]) -> None:
         _resolve(editor, Resolution.WITHDRAWN, None)
 
 
-def _is_overdue(monitor: Row[Any], now: datetime) -> bool:
+def _is_overdue(monitor: Record, now: datetime) -> bool:
     every = monitor.options["expect_every"]
     return bool(every and now - monitor.last_arrival >= duration(every) * _GRACE)
 
 
-def _firing(editor: Editor) -> list[Row[Any]]:
+def _firing(editor: Editor) -> list[Record]:
     if not editor.monitor.options["expect_every"]:
         return []
     return [

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Connection, Row, Table, Text, delete, insert, select, update
+from sqlalchemy import Boolean, Column, Connection, Table, Text, delete, insert, select, update
 
-from bndrift.store.columns import Json, Time, id_column, metadata
+from bndrift.store.columns import Json, Record, Time, id_column, metadata
 from bndrift.store.paging import NameWindow
 
 channels = Table(
@@ -30,24 +30,24 @@ channels = Table(
 _KEPT = select(channels).order_by(channels.c.id).with_for_update(read=True, key_share=True)
 
 
-def find(connection: Connection, name: str) -> Row[Any] | None:
+def find(connection: Connection, name: str) -> Record | None:
     return connection.execute(select(channels).where(channels.c.name == name)).first()
 
 
-def by_id(connection: Connection, channel_id: int) -> Row[Any]:
+def by_id(connection: Connection, channel_id: int) -> Record:
     return connection.execute(select(channels).where(channels.c.id == channel_id)).one()
 
 
-def page(connection: Connection, window: NameWindow) -> Sequence[Row[Any]]:
+def page(connection: Connection, window: NameWindow) -> Sequence[Record]:
     return connection.execute(window.apply(select(channels), channels.c.name)).all()
 
 
-def keep_all(connection: Connection) -> Sequence[Row[Any]]:
+def keep_all(connection: Connection) -> Sequence[Record]:
     """Every channel. None can be deleted until this transaction ends."""
     return connection.execute(_KEPT).all()
 
 
-def keep(connection: Connection, name: str) -> Row[Any] | None:
+def keep(connection: Connection, name: str) -> Record | None:
     return connection.execute(_KEPT.where(channels.c.name == name)).first()
 
 
@@ -67,7 +67,7 @@ def to_refresh(connection: Connection, now: datetime) -> Sequence[int]:
     return connection.scalars(select(channels.c.id).where(channels.c.refresh_at <= now)).all()
 
 
-def lock_for_refresh(connection: Connection, channel_id: int, now: datetime) -> Row[Any] | None:
+def lock_for_refresh(connection: Connection, channel_id: int, now: datetime) -> Record | None:
     """The channel, unless another process has refreshed it meanwhile."""
     due = select(channels).where(channels.c.id == channel_id, channels.c.refresh_at <= now)
     return connection.execute(due.with_for_update(key_share=True)).first()

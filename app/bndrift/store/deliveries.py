@@ -15,7 +15,6 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
-    Row,
     Table,
     Text,
     bindparam,
@@ -28,7 +27,7 @@ from sqlalchemy import (
 )
 
 from bndrift.store.channels import channels
-from bndrift.store.columns import Id, Json, Time, id_column, metadata
+from bndrift.store.columns import Id, Json, Record, Time, id_column, metadata
 from bndrift.store.paging import TimeWindow
 
 deliveries = Table(
@@ -73,7 +72,7 @@ _DUE = (
 _CHANNELS_DUE = select(deliveries.c.channel_id).where(*_DUE).distinct()
 
 
-def add(connection: Connection, channel_id: int, now: datetime, **values: Any) -> Row[Any]:
+def add(connection: Connection, channel_id: int, now: datetime, **values: Any) -> Record:
     times = dict.fromkeys(("created_at", "next_attempt_at", "claimed_until"), now)
     row = {"channel_id": channel_id, **times, **values}
     return connection.execute(insert(deliveries).returning(deliveries), row).one()
@@ -83,7 +82,7 @@ def channels_due(connection: Connection, now: datetime) -> Sequence[int]:
     return connection.scalars(_CHANNELS_DUE, {"now": now}).all()
 
 
-def next_due(connection: Connection, channel_id: int, now: datetime) -> Row[Any] | None:
+def next_due(connection: Connection, channel_id: int, now: datetime) -> Record | None:
     query = select(deliveries).where(deliveries.c.channel_id == channel_id, *_DUE)
     in_turn = query.order_by(deliveries.c.next_attempt_at, deliveries.c.id).limit(1)
     return connection.execute(in_turn, {"now": now}).first()
@@ -91,14 +90,14 @@ def next_due(connection: Connection, channel_id: int, now: datetime) -> Row[Any]
 
 def claim(
     connection: Connection, delivery_id: int, now: datetime, until: datetime
-) -> Row[Any] | None:
+) -> Record | None:
     """The message, for one of the processes that ask."""
     free = update(deliveries).where(deliveries.c.id == delivery_id, *_READY)
     claimed = free.values(claimed_until=until).returning(deliveries)
     return connection.execute(claimed, {"now": now}).first()
 
 
-def release(connection: Connection, claimed: Row[Any], **values: Any) -> None:
+def release(connection: Connection, claimed: Record, **values: Any) -> None:
     """Record an attempt, unless the claim ran out and another process has taken over."""
     mine = (deliveries.c.id == claimed.id, deliveries.c.claimed_until == claimed.claimed_until)
     connection.execute(update(deliveries).where(*mine).values(**values))
@@ -117,7 +116,7 @@ def _reschedule(connection: Connection, channel_id: int, time: datetime, conditi
     connection.execute(waiting.values(next_attempt_at=time))
 
 
-def backlogs(connection: Connection) -> dict[tuple[int, str], Row[Any]]:
+def backlogs(connection: Connection) -> dict[tuple[int, str], Record]:
     """The number and oldest time of the undelivered messages, by channel and state."""
     group = (deliveries.c.channel_id, deliveries.c.state)
     oldest = func.min(deliveries.c.created_at).label("oldest")
@@ -126,7 +125,7 @@ def backlogs(connection: Connection) -> dict[tuple[int, str], Row[Any]]:
     return {(row.channel_id, row.state): row for row in rows}
 
 
-def page(connection: Connection, channel_id: int, window: TimeWindow) -> Sequence[Row[Any]]:
+def page(connection: Connection, channel_id: int, window: TimeWindow) -> Sequence[Record]:
     query = select(deliveries).where(deliveries.c.channel_id == channel_id)
     return connection.execute(window.apply(query, deliveries.c.created_at, deliveries.c.id)).all()
 

@@ -1,10 +1,10 @@
 """Queries across all monitors, for the stale check, the metrics and the channels."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, Text, exists, func, select, type_coerce
+from sqlalchemy import Connection, Text, exists, func, select, type_coerce
 
+from bndrift.store.columns import Record
 from bndrift.store.schema import alert_records as alerts
 from bndrift.store.schema import monitors, progress
 
@@ -21,12 +21,12 @@ _EXPECTING = (
 )
 
 
-def expecting_batches(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
+def expecting_batches(connection: Connection) -> Sequence[Record]:
     """The monitors that may have an `expect_every`, and that have no firing `stale` alert."""
     return connection.execute(_EXPECTING).all()
 
 
-def progress_of_all(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
+def progress_of_all(connection: Connection) -> Sequence[Record]:
     return connection.execute(select(monitors.c.name, progress).select_from(_PROGRESS)).all()
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Column, Connection, Row, Table, Text, insert, select, update
+from sqlalchemy import Column, Connection, Table, Text, insert, select, update
 
-from bndrift.store.columns import Time, metadata
+from bndrift.store.columns import Record, Time, metadata
 
 # A revoked token keeps its row, so that revoking the last one does not open the service.
 tokens = Table(
@@ -22,7 +22,7 @@ tokens = Table(
 _ALL = select(tokens).order_by(tokens.c.created_at)
 
 
-def every(connection: Connection) -> Sequence[Row[Any]]:
+def every(connection: Connection) -> Sequence[Record]:
     return connection.execute(_ALL).all()
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import httpx
@@ -18,8 +18,9 @@ from benchmarks.speed import payloads
 from benchmarks.speed.timing import in_turns
 from bndrift import Client
 
-# A small reference is the libraries' quickest case, as Frouros counts it anew for each batch.
-_REFERENCE_ROWS = 1000
+# Frouros counts its reference anew for each batch, so its time grows with this.
+_REFERENCE_ROWS = 5000
+_SIZES = (1000, 100_000)
 _NAMES = (f"m{number}" for number in itertools.count())
 
 
@@ -27,7 +28,13 @@ def read_csv(body: bytes) -> pd.DataFrame:
     return pd.read_csv(io.BytesIO(body), dtype=str, na_filter=False)
 
 
-_READERS = {"CSV": read_csv, "JSON": lambda body: pd.DataFrame(orjson.loads(body))}
+_PEERS = {
+    "Frouros": (peers.frouros, "CSV", read_csv),
+    "Evidently": (peers.evidently, "CSV", read_csv),
+    "pandas": (peers.pandas_with_scipy, "CSV", read_csv),
+    "pandas, JSON": (peers.pandas_with_scipy, "JSON", lambda b: pd.DataFrame(orjson.loads(b))),
+}
+HEADER = ("Way in", "Network", "Rows", "bndrift, ms", "Peer, ms", "Peer", "Faster")
 
 
 def new_monitor(http: httpx.Client, network: str, **options: object) -> str:
@@ -39,9 +46,10 @@ def new_monitor(http: httpx.Client, network: str, **options: object) -> str:
     return path
 
 
-def bodies(network: str, rows: int, form: str) -> list[bytes]:
-    """Several different ones, since a batch that is sent over and over looks like drift."""
-    model, many = inputs.network(network), 2 if rows > 10_000 else 40
+@cache
+def bodies(network: str, rows: int, form: str, many: int | None = None) -> list[bytes]:
+    """Many different ones, since a batch that is sent over and over looks like drift."""
+    model, many = inputs.network(network), many or (3 if rows > 10_000 else 300)
     write = partial(payloads.counts, model) if form == "counts" else payloads.FORMATS[form]
     return [write(payloads.frame(model, rows, seed)) for seed in range(many)]
 
@@ -51,49 +59,42 @@ def sender(http: httpx.Client, path: str, some: list[bytes]) -> Callable[[], obj
     return lambda: http.post(path, content=next(turns))
 
 
-def _peer(network: str, rows: int, form: str) -> tuple[str, Callable[[], object]]:
-    """Frouros from CSV is the yardstick, but for JSON, which pandas with SciPy does faster."""
-    form = form if form in _READERS else "CSV"
-    name, make = ("Frouros", peers.frouros)
-    if form == "JSON":
-        name, make = ("pandas with SciPy", peers.pandas_with_scipy)
+def _row(
+    work: str, network: str, rows: int, job: Callable[[], object], peer: str = "Frouros"
+) -> tuple:
+    make, form, read = _PEERS[peer]
     check = make(payloads.frame(inputs.network(network), _REFERENCE_ROWS, seed=1000))
     turns = itertools.cycle(bodies(network, rows, form))
-    return name, lambda: check(_READERS[form](next(turns)))
-
-
-def _row(work: str, network: str, rows: int, form: str, job: Callable[[], object]) -> tuple:
-    peer, theirs = _peer(network, rows, form)
-    ours_ms, theirs_ms = in_turns(job, theirs, seconds=2)
-    times = f"{ours_ms:.1f}", f"{theirs_ms:.1f}"
-    return work, network, f"{rows:,}", *times, peer, f"{theirs_ms / ours_ms:.1f}×"
-
-
-HEADER = ("Way in", "Network", "Rows", "bndrift, ms", "Peer, ms", "Peer", "Faster")
+    ours, theirs = in_turns(job, lambda: check(read(next(turns))), seconds=2)
+    return work, network, f"{rows:,}", f"{ours:.1f}", f"{theirs:.1f}", peer, f"{theirs / ours:.1f}×"
 
 
 def over_http(http: httpx.Client, network: str, forms: list[str]) -> Iterator[tuple]:
-    for form, rows in itertools.product(forms, (1000, 100_000)):
+    for form, rows in itertools.product(forms, _SIZES):
         path = f"{new_monitor(http, network)}/{'counts' if form == 'counts' else 'batches'}"
         send = sender(http, path, bodies(network, rows, form))
-        # Windows and the state grow for a while, and the steady cost is the one that counts.
-        for _ in range(100 if rows == 1000 else 0):
+        # Windows are added as the history grows, and the steady cost is the one that counts.
+        for _ in range(150 if rows == 1000 else 0):
             send()
-        yield _row(form, network, rows, form, send)
+        yield _row(form, network, rows, send, "pandas, JSON" if form == "JSON" else "Frouros")
 
 
-def through_client_and_command(http: httpx.Client, network: str) -> Iterator[tuple]:
+def other_ways(http: httpx.Client, network: str) -> Iterator[tuple]:
+    """The client, the command, and CSV against the other libraries."""
     url = str(http.base_url)
-    for rows in (1000, 100_000):
-        name, cases = Path(new_monitor(http, network)).name, bodies(network, rows, "CSV")[0]
-        send = partial(Client(url).monitor(name).send, read_csv(cases))
-        yield _row("Client, pandas frame", network, rows, "CSV", send)
-        with tempfile.NamedTemporaryFile(suffix=".csv") as file:
-            Path(file.name).write_bytes(cases)
-            command = [sys.executable, "-m", "bndrift", "send", name, file.name, "--url", url]
+    for rows in _SIZES:
+        path, files = new_monitor(http, network), bodies(network, rows, "CSV")
+        name, frames = Path(path).name, itertools.cycle([read_csv(body) for body in files])
+        monitor = Client(url).monitor(name)
+        yield _row("Client", network, rows, lambda m=monitor, f=frames: m.send(next(f)))
+        yield _row("`bndrift send`", network, rows, partial(_command, url, name, files[0]))
+        for peer in ("pandas", "Evidently"):
+            yield _row("CSV", network, rows, sender(http, f"{path}/batches", files), peer)
 
-            def run(command: list[str] = command) -> None:
-                arguments = [*command, "--key", next(_NAMES), "--fail-on", "never"]
-                subprocess.run(arguments, check=True, capture_output=True)
 
-            yield _row("`bndrift send`, start included", network, rows, "CSV", run)
+def _command(url: str, monitor: str, body: bytes) -> None:
+    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+        Path(file.name).write_bytes(body)
+        options = ["--url", url, "--key", next(_NAMES), "--fail-on", "never"]
+        command = [sys.executable, "-m", "bndrift", "send", monitor, file.name, *options]
+        subprocess.run(command, check=True, capture_output=True)

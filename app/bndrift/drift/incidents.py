@@ -112,7 +112,8 @@ def _log_ratio(grid: Grid, normal: Floats, changed: Floats) -> Floats:
     deviance = 2 * grid.table_sums(changed * np.log(after / before))
     freedom = grid.table_sums((changed > 0) * (1 - after))
     kept = np.maximum(1 - _CHANCE_PER_FREEDOM * freedom / np.maximum(deviance, 1e-9), _LEAST_KEPT)
-    ratio: Floats = -np.log1p(kept[grid.cell_table] * (after / before - 1))
+    believed = kept[grid.cell_table]
+    ratio: Floats = -np.log(1 - believed + believed * after / before)
     return ratio
 
 

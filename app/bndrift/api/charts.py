@@ -47,7 +47,7 @@ class RowChoice(Parameters):
     node: str
     until: Moment | None = None
     """The time to look back from; the newest batch's by default."""
-    rows: int = Field(default=50, ge=1, le=10_000)
+    rows: int = Field(default=50, ge=1, le=100_000)
     """How many rows to give, those that differ most first."""
 
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Column, Connection, Row, select
+from sqlalchemy import Column, Connection, select
 
+from bndrift.store.columns import Record
 from bndrift.store.paging import TimeWindow
 from bndrift.store.schema import alert_records as alerts
 from bndrift.store.schema import batches, monitors, results
@@ -31,7 +32,7 @@ def timeline(
     since: datetime | None = None,
     until: datetime | None = None,
     latest: int | None = None,
-) -> Sequence[Row[Any]]:
+) -> Sequence[Record]:
     """The id, layout, time and cases of the batches between two times, oldest first."""
     query = select(*batches.c["id", "layout_id", "time", "cases"])
     query = query.where(batches.c.monitor_id == monitor_id)
@@ -55,7 +56,7 @@ def incidents(
     monitor_id: int | None,
     node: str | None,
     firing: bool | None,
-) -> Sequence[Row[Any]]:
+) -> Sequence[Record]:
     """The alerts that were firing at any time in the window."""
     query, is_firing = _INCIDENTS, alerts.c.resolution.is_(None)
     for column, value in (("monitor_id", monitor_id), ("node", node)):
@@ -71,7 +72,7 @@ def incidents(
 
 def last_change(
     connection: Connection, layout_id: int, node: str, until: datetime
-) -> Row[Any] | None:
+) -> Record | None:
     """The newest mechanism alert at a node that had opened by some time."""
     query = select(*alerts.c["resolution", "onset_batch", "resolved_batch", "resolved_at"]).where(
         alerts.c.layout_id == layout_id,

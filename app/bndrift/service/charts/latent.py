@@ -95,10 +95,8 @@ def _steps(
         layout = latent.plan.layout
         cells = layout.edge_cells(layout.edges.index(latent.edge))
         place = slice(layout.grid.cells + cells.start, layout.grid.cells + cells.stop)
-        totals, each = (
-            _totals_before(connection, latent, rows[0].id),
-            counts_in(connection, rows, place),
-        )
+        totals = _totals_before(connection, latent, rows[0].id)
+        each = counts_in(connection, rows, place)
         while some := list(islice(each, _CELLS_AT_ONCE // len(totals) + 1)):
             running = totals + np.cumsum(some, axis=0)
             # As many copies of the edge as there are batches give them all in one call.

@@ -1,9 +1,7 @@
 """All monitors and alerts at a glance."""
 
-from typing import Any
-
 import numpy as np
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.chart_resources import Incident, MonitorTrend
 from bndrift.service.charts.scores import rounded, scored
@@ -11,6 +9,7 @@ from bndrift.service.context import Service
 from bndrift.service.fold import find_monitor
 from bndrift.service.monitors import status_of
 from bndrift.store import charts, monitors
+from bndrift.store.columns import Record
 from bndrift.store.paging import Listing, NameWindow, Place, TimeWindow
 
 _TREND_BATCHES = 40
@@ -31,7 +30,7 @@ def incidents(
     return [Incident(**row._asdict()) for row in rows[: window.limit]], following
 
 
-def _trend(service: Service, connection: Connection, monitor: Row[Any]) -> MonitorTrend:
+def _trend(service: Service, connection: Connection, monitor: Record) -> MonitorTrend:
     batches = charts.timeline(connection, monitor.id, latest=_TREND_BATCHES)
     known = scored(service, connection, monitor, batches)
     peaks = [np.fmax.reduce(known[row.id].scores) / known[row.id].threshold for row in batches]

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
+from bndrift.arrays import Floats
 from bndrift.chart_resources import NodeScores, ScoreSeries
 from bndrift.errors import InvalidInput, quoted
 from bndrift.resources import NodeStatus
@@ -16,18 +17,24 @@ from bndrift.service.charts.spans import Batches, Extent, cut, span_of
 from bndrift.service.context import Service
 from bndrift.service.fold import find_monitor
 from bndrift.store import charts
+from bndrift.store.columns import Record
 
 _BY_GRAVITY: tuple[NodeStatus, ...] = ("untested", "no_data", "warming_up", "ok", "drift")
 _GRAVITY = {status: gravity for gravity, status in enumerate(_BY_GRAVITY)}
-_CACHED_BYTES = 128_000_000
+_CACHED_BYTES = 200_000_000
 
 
 class Scored(NamedTuple):
     """One batch, by the position of each node in the monitor's present layout."""
 
     threshold: float
-    scores: NDArray[np.float32]
+    scores: Floats
     gravity: NDArray[np.int8]
+
+
+class _Known(NamedTuple):
+    nodes: int
+    batches: dict[int, Scored]
 
 
 def series(
@@ -56,27 +63,28 @@ def series(
 
 
 def scored(
-    service: Service, connection: Connection, monitor: Row[Any], batches: Batches
+    service: Service, connection: Connection, monitor: Record, batches: Batches
 ) -> Mapping[int, Scored]:
     """At least these batches, by id. A result is parsed once, until the past is rewritten."""
     cache, key = service.part(_cache), (monitor.layout_id, monitor.revision)
-    known = cache.get(key, dict)
-    if missing := [row.id for row in batches if row.id not in known]:
-        position = plans.load(service, connection, monitor.layout_id).layout.position
+    position = plans.load(service, connection, monitor.layout_id).layout.position
+    known = cache.get(key, lambda: _Known(len(position), {}))
+    if missing := [row.id for row in batches if row.id not in known.batches]:
         for batch_id, nodes in zip(missing, charts.node_results(connection, missing), strict=True):
-            known[batch_id] = _parsed(nodes, position)
+            known.batches[batch_id] = _parsed(nodes, position)
+        # The cache measures a value when it is put.
         cache.put(key, known)
-    return known
+    return known.batches
 
 
-def rounded(values: NDArray[Any]) -> list[float | None]:
-    """As they were stored. NaN is written as null."""
-    numbers: list[float | None] = values.astype(float).round(3).tolist()
+def rounded(values: Floats) -> list[float | None]:
+    """NaN is written as null."""
+    numbers: list[float | None] = values.round(3).tolist()
     return numbers
 
 
 def _parsed(nodes: Sequence[Sequence[Any]], position: Mapping[str, int]) -> Scored:
-    scores = np.full(len(position), np.nan, dtype=np.float32)
+    scores = np.full(len(position), np.nan)
     gravity = np.zeros(len(position), dtype=np.int8)
     # A batch from before a reset can hold nodes that the monitor no longer has.
     if not (kept := [node for node in nodes if node[0] in position]):
@@ -92,17 +100,13 @@ def _peak(run: Sequence[Scored]) -> Scored:
     return Scored(np.fmin.reduce(thresholds), np.fmax.reduce(scores), np.max(gravity, axis=0))
 
 
-def _ranked(scores: NDArray[np.float32], gravity: NDArray[np.int8]) -> list[int]:
+def _ranked(scores: Floats, gravity: NDArray[np.int8]) -> list[int]:
     """The positions of the tested nodes: those with an alert at the end, or ever, come first."""
     alerting = gravity == _GRAVITY["drift"]
     order = np.lexsort((-np.fmax.reduce(scores), ~alerting.any(axis=0), ~alerting[-1]))
-    ranked: list[int] = order[gravity.any(axis=0)[order]].tolist()
+    ranked: list[int] = order[gravity[:, order].any(axis=0)].tolist()
     return ranked
 
 
-def _size(known: dict[int, Scored]) -> int:
-    return len(known) * (400 + 5 * len(next(iter(known.values())).scores)) if known else 400
-
-
-def _cache() -> Cache[dict[int, Scored]]:
-    return Cache(_CACHED_BYTES, _size)
+def _cache() -> Cache[_Known]:
+    return Cache(_CACHED_BYTES, lambda known: (len(known.batches) + 1) * (400 + 9 * known.nodes))

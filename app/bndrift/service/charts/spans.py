@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from bndrift.arrays import Ints
 from bndrift.chart_resources import Span
 from bndrift.drift.counts import Counts
 from bndrift.store import charts
+from bndrift.store.columns import Record
 
-Batches = Sequence[Row[Any]]
+Batches = Sequence[Record]
 
 
 @dataclass(frozen=True)

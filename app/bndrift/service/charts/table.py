@@ -1,6 +1,6 @@
 """A node's table as the baseline has it, beside the table of its latest cases."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 from sqlalchemy import Connection
@@ -12,14 +12,18 @@ from bndrift.drift.incidents import Resolution
 from bndrift.drift.layout import Kind, Test
 from bndrift.errors import InvalidInput, quoted
 from bndrift.service import plans, standing
+from bndrift.service.cache import Cache
 from bndrift.service.charts.spans import Batches, counts_in, span_of
 from bndrift.service.context import Service
 from bndrift.service.fold import find_monitor
+from bndrift.service.plans import Plan
 from bndrift.store import charts
+from bndrift.store.columns import Record
 from bndrift.store.record import Cursor
 
 _CALM_BATCHES = 10
 _FIRING_BATCHES = 1000
+_CACHED_CELLS = 2_000_000
 
 
 def compared(
@@ -33,11 +37,10 @@ def compared(
         if (table := layout.test_index.get(Test(node, Kind.MECHANISM))) is None:
             raise InvalidInput(f"node: the monitor does not test a node {quoted(node)}")
         end = min(until or monitor.head_time, monitor.head_time)
-        state = standing.rebuild(connection, monitor.id, plan, Cursor(end, 2**63 - 1))
-        baseline = layout.grid.table(state.detector.normal(), table)
+        baseline = layout.grid.table(_normal(service, connection, monitor, plan, end), table)
         batches = _latest(connection, monitor.id, plan.id, node, end)
         each = counts_in(connection, batches, layout.grid.cells_of(table))
-        now = sum(each, np.zeros(baseline.size)).reshape(baseline.shape)
+        now = np.reshape(sum(each, np.zeros(baseline.size)), baseline.shape).astype(float)
     order = np.lexsort((-now.sum(axis=1), -row_deviance(baseline, now).round(6)))
     rows = [
         ComparedRow(
@@ -50,6 +53,18 @@ def compared(
     ]
     span = span_of(batches) if batches else None
     return ComparedTable(node, list(layout.states(node)), span, rows, len(order) - len(rows))
+
+
+def _normal(
+    service: Service, connection: Connection, monitor: Record, plan: Plan, end: datetime
+) -> Floats:
+    """Every node's baseline. A large network's takes a second to rebuild, so it is kept."""
+    head = Cursor(monitor.head_time, monitor.head_rank)
+    at = head.next() if end == head.time else Cursor(end + timedelta.resolution, 0)
+    return service.part(_cache).get(
+        (plan.id, monitor.revision, at),
+        lambda: standing.rebuild(connection, monitor.id, plan, at).detector.normal(),
+    )
 
 
 def _latest(
@@ -70,3 +85,7 @@ def _latest(
 
 def _probabilities(counts: Floats) -> list[float] | None:
     return (counts / counts.sum()).tolist() if counts.any() else None
+
+
+def _cache() -> Cache[Floats]:
+    return Cache(_CACHED_CELLS, lambda normal: normal.size + 100)

@@ -39,3 +39,12 @@ export async function send(method, path, { query, body } = {}) {
 export const call = async (...request) => (await send(...request)).json();
 export const get = (path, query) => call("GET", path, { query });
 export const list = async (path, query) => (await get(path, query)).items;
+
+/** `next` names the service's public address, which need not be this one, so only its cursor is used. */
+export const nextCursor = ({ next }) => next && new URL(next).searchParams.get("cursor");
+
+/** Every page of a list. */
+export async function listAll(path, query, cursor) {
+  const page = await get(path, { ...query, cursor, limit: 100_000 });
+  return page.next ? page.items.concat(await listAll(path, query, nextCursor(page))) : page.items;
+}

@@ -22,6 +22,8 @@ function build(namespace, selector, content) {
 
 const isAbsent = (value) => value === null || value === undefined || value === false;
 
+const LEAST_WIDTH = 160;
+
 /** A box whose content is drawn for its width, and again whenever that changes. */
 export function responsive(selector, height, draw) {
   const box = el(selector, { style: { height: `${height}px` } });
@@ -30,7 +32,7 @@ export function responsive(selector, height, draw) {
     if (!box.isConnected) return observer.disconnect();
     if (box.offsetWidth === drawnWidth) return;
     drawnWidth = box.offsetWidth;
-    box.replaceChildren(draw(drawnWidth));
+    box.replaceChildren(draw(Math.max(drawnWidth, LEAST_WIDTH)));
   });
   observer.observe(box);
   return box;
@@ -38,7 +40,9 @@ export function responsive(selector, height, draw) {
 
 const ruler = document.createElement("canvas").getContext("2d");
 
+const { fontFamily } = getComputedStyle(document.body);
+
 export function textWidth(text, size) {
-  ruler.font = `600 ${size}px ${getComputedStyle(document.body).fontFamily}`;
+  ruler.font = `600 ${size}px ${fontFamily}`;
   return ruler.measureText(text).width;
 }

@@ -1,17 +1,18 @@
-// Saves what a view shows as CSV.
+// Saves the numbers behind a view as CSV.
 
 import { el } from "./dom.js";
+import { form } from "./forms.js";
 
-/** A button that saves `rows()`, the first of which is the header. */
+/** A button that saves what `rows()` fetches, with the header first. */
 export function csvButton(fileName, rows) {
-  const save = () => {
-    const lines = rows().map((row) => `${row.map(csvField).join(",")}\r\n`);
+  const save = async () => {
+    const lines = (await rows()).map((row) => `${row.map(csvField).join(",")}\r\n`);
     // Excel takes a file for UTF-8 only if it starts with this mark.
     const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
     el("a", { href, download: fileName }).click();
     URL.revokeObjectURL(href);
   };
-  return el("button", { onclick: save }, "Download CSV");
+  return form(save, el("button", "Download CSV"));
 }
 
 function csvField(value) {

@@ -4,9 +4,9 @@
 
 import { currentRoute, go, redraw, root } from "./addresses.js";
 import { forgetToken, token } from "./api.js";
-import { hideTooltip } from "./charts/cursor.js";
 import { el } from "./dom.js";
 import { heading, link } from "./parts.js";
+import { main, place } from "./stage.js";
 import { offerThemes } from "./theme.js";
 import * as alert from "./views/alert.js";
 import * as alerts from "./views/alerts.js";
@@ -26,9 +26,8 @@ const VIEWS = {
   "classifiers/": classifier,
 };
 
-const main = document.querySelector("main");
-const [outage, signOut] = ["outage", "sign-out"].map((id) => document.getElementById(id));
-const shown = { path: null, data: null };
+const outage = document.getElementById("outage");
+let shownData = null;
 let latestLoad = 0;
 let timer;
 
@@ -47,8 +46,9 @@ async function show({ refreshing = false } = {}) {
   outage.hidden = true;
   if (outcome.error) return fail(outcome.error, route, refreshing);
   const data = JSON.stringify(outcome.data);
-  if (refreshing && (data === shown.data || isInUse())) return;
-  place(view.render(outcome.data, route), route, data);
+  if (refreshing && (data === shownData || isInUse())) return;
+  place(view.render(outcome.data, route), route.path);
+  shownData = data;
 }
 
 function refresh() {
@@ -56,42 +56,29 @@ function refresh() {
   else show({ refreshing: true });
 }
 
-const isInUse = () => main.querySelector(".edited, .dropdown[open], input:focus, textarea:focus");
+/** A refresh would throw away what is being typed. A search that was left is no loss. */
+const isInUse = () =>
+  main.querySelector(
+    ".edited:not(:has([type=search])), .edited:focus-within, .dropdown[open], fieldset:disabled",
+  );
 
-function fail(error, route, refreshing) {
-  if (error.status === 401) {
-    place(signIn({ refused: token() !== null }), route, null);
-    forgetToken();
-  } else if (refreshing && shown.data) {
+function fail(error, { path }, refreshing) {
+  if (refreshing && shownData && error.status !== 401) {
     outage.textContent = `${error.message} What you see may be out of date.`;
     outage.hidden = false;
-  } else {
-    const title = error.status === 404 ? "Not found" : "This view cannot be shown";
-    const reason = el("p.failure", { role: "alert" }, error.message);
-    place([heading(title), reason, link(root.href, "Back to the overview")], route, null);
+    return;
   }
-  signOut.hidden = token() === null;
-}
-
-/** Within one view, the reader keeps their place. */
-function place(content, { path }, data) {
-  const focused = document.activeElement.getAttribute("data-key");
-  hideTooltip();
-  main.replaceChildren(el("div.view", content));
-  document.title = `${main.querySelector("h1").textContent} · bndrift`;
-  signOut.hidden = token() === null;
-  if (path !== shown.path && shown.path !== null) {
-    scrollTo(0, 0);
-    main.focus({ preventScroll: true });
-  } else if (focused) {
-    // Charts are drawn in the next frame, once they have a width.
-    const same = () => main.querySelector(`[data-key="${CSS.escape(focused)}"]`) ?? main;
-    requestAnimationFrame(() => setTimeout(() => same().focus({ preventScroll: true })));
+  shownData = null;
+  if (error.status === 401) {
+    const refused = token() !== null;
+    forgetToken();
+    // A refresh would only be refused again.
+    clearTimeout(timer);
+    return place(signIn({ refused }), path);
   }
-  for (const tab of document.querySelectorAll(".top nav a")) {
-    tab.ariaCurrent = tab.pathname === location.pathname ? "page" : null;
-  }
-  Object.assign(shown, { path, data });
+  const title = error.status === 404 ? "Not found" : "This view cannot be shown";
+  const reason = el("p.failure", { role: "alert" }, error.message);
+  place([heading(title), reason, link(root.href, "Back to the overview")], path);
 }
 
 function followLink(event) {
@@ -102,12 +89,12 @@ function followLink(event) {
 }
 
 // The page's own links are relative to the address at which it was loaded.
-for (const anchor of document.querySelectorAll(".top a")) anchor.setAttribute("href", anchor.href);
-for (const image of document.querySelectorAll("link[rel=icon]"))
-  image.setAttribute("href", image.href);
+for (const each of document.querySelectorAll(".top a, link[rel=icon]")) {
+  each.setAttribute("href", each.href);
+}
 document.addEventListener("click", followLink);
 for (const event of ["navigated", "popstate"]) addEventListener(event, () => show());
-signOut.addEventListener("click", () => {
+document.getElementById("sign-out").addEventListener("click", () => {
   forgetToken();
   redraw();
 });

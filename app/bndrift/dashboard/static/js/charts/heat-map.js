@@ -34,7 +34,7 @@ export function heatMap(series, { selected, addressOf, onRange }) {
   ];
   const onOpen = (row) => go(addressOf(nodes[row].node));
   return responsive("div.chart.heat-map", height, (width) => {
-    const names = nodes.map(({ node }) => shortened(node, width < 600 ? 12 : 28));
+    const names = nodes.map(({ node }) => shortened(node, Math.min(Math.floor(width / 26), 32)));
     const left = 10 + Math.max(...names.map((name) => textWidth(name, 11)));
     const plot = { x: left, y: 0, width: width - left - 8, height: height - AXIS_HEIGHT };
     const x = columnAxis(spans, [plot.x, plot.x + plot.width]);

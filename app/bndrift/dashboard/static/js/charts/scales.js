@@ -84,8 +84,9 @@ const numbered = (spans) => spans.map(({ label }, index) => [index, label]);
 
 function spaced(candidates, middle, right) {
   const ticks = [];
+  const room = 30 + 6.5 * Math.max(...candidates.map(([, label]) => label.length));
   for (const [index, label] of candidates) {
-    const [x, room] = [middle(index), 30 + 6.5 * label.length];
+    const x = middle(index);
     const fits = x - (ticks.at(-1)?.x ?? -Infinity) >= room && x + 3 * label.length < right + 12;
     if (fits) ticks.push({ x, label });
   }

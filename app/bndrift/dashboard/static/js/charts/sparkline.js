@@ -10,9 +10,12 @@ const THRESHOLD = 6;
 
 /** `ratios` are scores over their threshold, which is the dashed line. */
 export function sparkline(ratios) {
-  const y = scoreAxis([THRESHOLD * 20], [HEIGHT - 2, 0]);
+  const y = scoreAxis(
+    [...ratios, 2].map((ratio) => THRESHOLD * ratio),
+    [HEIGHT - 2, 0],
+  );
   const bar = (ratio, index) => {
-    const top = Math.max(y.at(THRESHOLD * ratio), 0);
+    const top = y.at(THRESHOLD * ratio);
     const x = (COLUMNS - ratios.length + index) * STEP;
     const kind = ratio >= 1 ? "over" : "under";
     return (

@@ -3,49 +3,44 @@
 import { el, svg, textWidth } from "../dom.js";
 import { shortened } from "../format.js";
 import { legend } from "../parts.js";
-import { NODE_HEIGHT, layOut } from "./layout.js";
+import { geometry } from "./geometry.js";
 import { descendants } from "./relations.js";
 import { viewport } from "./viewport.js";
 
 const MOST_TAB_STOPS = 60;
-const MARKS = {
-  alerting: ["▲ ", "Alert"],
-  affected: ["", "Downstream of a change"],
-  untested: ["", "Not tested"],
-};
+const MARKS = { alerting: "Alert", affected: "Downstream of a change", untested: "Not tested" };
 
 /**
- * Shows the nodes `names` of `family`, with those of `alerts` marked. `selected` is a node's name
- * or an edge's two, and `addressOf(query)` gives the links.
+ * Shows the nodes `names` of `family`, with those of `alerts` marked. `selected` holds a node's
+ * name or an edge's two, and `addressOf(query)` gives the links.
  */
 export function networkDrawing({ monitor, family, names, alerts, selected, addressOf }) {
-  const markOf = marker(monitor, family, alerts);
-  const shown = new Set(names);
-  const edges = names.flatMap((child) =>
-    family.get(child).parents.flatMap((parent) => (shown.has(parent) ? [{ parent, child }] : [])),
+  const [shown, markOf] = [new Set(names), marker(monitor, family, alerts)];
+  const labels = new Map(
+    names.map((name) => [name, label(name, markOf(name), family.get(name), shown)]),
   );
-  const wordsOf = (name) => {
-    const { parents, children } = family.get(name);
-    const unseen = [...parents, ...children].filter((other) => !shown.has(other)).length;
-    return [`${MARKS[markOf(name)]?.[0] ?? ""}${shortened(name, 24)}`, unseen ? ` +${unseen}` : ""];
-  };
-  const layout = layOut(names, edges, (name) => 18 + textWidth(wordsOf(name).join(""), 12));
+  const edges = names.flatMap((child) =>
+    family
+      .get(child)
+      .parents.filter((parent) => shown.has(parent))
+      .map((parent) => ({ parent, child })),
+  );
+  const shapes = geometry(names, edges, (name) => labels.get(name).width);
   const latent = new Set(monitor.latent_nodes.map(edgeKey));
+  const isSelected = (...ends) =>
+    ends.length === selected.length && ends.every((end, at) => end === selected[at]);
 
-  const drawEdge = ({ parent, child, points }) =>
+  const edgeLink = ({ parent, child, ...shape }) =>
     svg(
       "a.edge",
       {
         href: latent.has(edgeKey({ parent, child })) && addressOf({ parent, child }),
         tabindex: -1,
-        "aria-current": selected[0] === parent && selected[1] === child,
+        "aria-current": isSelected(parent, child),
       },
-      svg("title", `${parent} → ${child}`),
-      ["reach", "stroke"].map((kind) => svg(`path.${kind}`, { d: curve(points) })),
-      svg("path.arrow", { d: `M${arrival(points)}m-3.5,0h7l-3.5,6z` }),
+      drawEdge(`${parent} → ${child}`, shape),
     );
-
-  const drawNode = ([name, { x, y, width }]) =>
+  const nodeLink = ([name, box]) =>
     svg(
       "a.node",
       {
@@ -53,30 +48,21 @@ export function networkDrawing({ monitor, family, names, alerts, selected, addre
         class: markOf(name),
         tabindex: names.length > MOST_TAB_STOPS && -1,
         "data-key": `node ${name}`,
-        "aria-current": selected.length === 1 && selected[0] === name,
+        "aria-current": isSelected(name),
       },
-      svg("title", [name, MARKS[markOf(name)]?.[1]].filter(Boolean).join(": ")),
-      svg("rect", { x: x - width / 2, y: y - NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: 6 }),
-      svg("text", { x, y: y + 4 }, wordsOf(name)[0], svg("tspan", wordsOf(name)[1])),
+      drawNode(labels.get(name), box),
     );
 
+  const picture = svg("svg.graph", shapes.edges.map(edgeLink), [...shapes.nodes].map(nodeLink));
   const centre = [...selected, ...alerts.map(({ node }) => node), names[0]].find((name) =>
     shown.has(name),
   );
-  const picture = svg("svg.graph", layout.routes.map(drawEdge), [...layout.boxes].map(drawNode));
+  const subject = JSON.stringify([monitor.name, selected, centre, names.length]);
   const marks = new Set(names.map(markOf));
-  const keys = Object.entries(MARKS).map(([mark, [, words]]) => marks.has(mark) && [mark, words]);
-  const unwatched = edges.some((edge) => !latent.has(edgeKey(edge)));
-  return el(
-    "div",
-    viewport(
-      picture,
-      layout,
-      layout.boxes.get(centre),
-      JSON.stringify([monitor.name, centre, names.length]),
-    ),
-    legend([...keys, unwatched && ["unwatched", "Edge with no latent node"]]),
-  );
+  const keys = Object.entries(MARKS).filter(([mark]) => marks.has(mark));
+  if (edges.some((edge) => !latent.has(edgeKey(edge))))
+    keys.push(["unwatched", "Edge with no latent node"]);
+  return el("div", viewport(picture, shapes, shapes.nodes.get(centre), subject), legend(keys));
 }
 
 const edgeKey = ({ parent, child }) => JSON.stringify([parent, child]);
@@ -92,21 +78,27 @@ function marker(monitor, family, alerts) {
   return (name) => Object.keys(MARKS).find((mark) => sets[mark].has(name));
 }
 
-/** An edge leaves and meets a box on the side that it comes from, so that arrows stay apart. */
-const port = (box, other) =>
-  box.x + 0.38 * box.width * Math.tanh((other.x - box.x) / (1.5 * box.width));
-const arrival = (points) => [
-  port(points.at(-1), points.at(-2)),
-  points.at(-1).y - NODE_HEIGHT / 2 - 7,
+function label(name, mark, { parents, children }, shown) {
+  const unseen = [...parents, ...children].filter((other) => !shown.has(other)).length;
+  const words = `${mark === "alerting" ? "▲ " : ""}${shortened(name, 24)}`;
+  const more = unseen ? ` +${unseen}` : "";
+  return {
+    words,
+    more,
+    title: mark ? `${name}: ${MARKS[mark]}` : name,
+    width: 18 + textWidth(words + more, 12),
+  };
+}
+
+const drawNode = ({ title, words, more }, { x, y, width, height }) => [
+  svg("title", title),
+  svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 6 }),
+  svg("text", { x, y: y + 4 }, words, svg("tspan", more)),
 ];
 
-function curve(points) {
-  const start = [port(points[0], points[1]), points[0].y + NODE_HEIGHT / 2];
-  const lanes = points.slice(1, -1).flatMap(({ x, y }) => [-6, 6].map((shift) => [x, y + shift]));
-  const places = [start, ...lanes, arrival(points)];
-  const bends = places.slice(1).map(([x, y], index) => {
-    const [fromX, fromY] = places[index];
-    return `C${fromX},${(fromY + y) / 2} ${x},${(fromY + y) / 2} ${x},${y}`;
-  });
-  return `M${start}${bends.join("")}`;
-}
+const drawEdge = (title, { line, arrow }) => [
+  svg("title", title),
+  svg("path.reach", { d: line }),
+  svg("path.stroke", { d: line }),
+  svg("path.arrow", { d: arrow }),
+];

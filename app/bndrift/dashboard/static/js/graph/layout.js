@@ -1,36 +1,39 @@
-// Lays a graph out in layers, parents above children, after Sugiyama, Tagawa and Toda (1981).
+// Lays a graph out in layers, parents before children, after Sugiyama, Tagawa and Toda (1981).
 
-export const NODE_HEIGHT = 26;
-const [LAYER_STEP, GAP, MARGIN] = [58, 12, 14];
+// Here x runs along a layer and y from one layer to the next, whichever way it is then drawn.
+
+const [LAYER_GAP, GAP, MARGIN] = [32, 12, 14];
 const [ORDERING_SWEEPS, PLACING_SWEEPS] = [12, 16];
 
 /**
- * Gives `boxes`, a map from each name to its `{ x, y, width }`, and `routes`, in which each edge
+ * `sizeOf(name)` gives a node's `[breadth, depth]`: its extent in x and in y. The result has
+ * `boxes`, a map from each name to its `{ x, y, breadth, depth }`, and `routes`, in which each edge
  * has the `points` that it passes through.
  */
-export function layOut(names, edges, widthOf) {
-  const boxes = new Map(names.map((name) => [name, vertex(widthOf(name))]));
+export function layOut(names, edges, sizeOf) {
+  const boxes = new Map(names.map((name) => [name, vertex(...sizeOf(name))]));
   const pairs = edges.map(({ parent, child }) => [boxes.get(parent), boxes.get(child)]);
   assignLayers([...boxes.values()], pairs);
   const routes = edges.map((edge, index) => ({ ...edge, points: chain(...pairs[index]) }));
   const vertices = [...new Set([...routes.flatMap(({ points }) => points), ...boxes.values()])];
   const layers = Object.values(Object.groupBy(vertices, ({ layer }) => layer));
   place(untangled(layers));
-  const left = vertices.reduce((least, { x, width }) => Math.min(least, x - width / 2), Infinity);
-  for (const each of vertices) {
-    each.x += MARGIN - left;
-    each.y = MARGIN + NODE_HEIGHT / 2 + each.layer * LAYER_STEP;
-  }
-  const width = MARGIN + vertices.reduce((most, { x, width }) => Math.max(most, x + width / 2), 0);
-  return {
-    boxes,
-    routes,
-    width,
-    height: 2 * MARGIN + NODE_HEIGHT + (layers.length - 1) * LAYER_STEP,
-  };
+  const left = -greatest(vertices, ({ x, breadth }) => breadth / 2 - x);
+  for (const each of vertices) each.x += MARGIN - left;
+  const breadth = MARGIN + greatest(vertices, ({ x, breadth }) => x + breadth / 2);
+  return { boxes, routes, breadth, depth: stack(layers) };
 }
 
-const vertex = (width, layer = 0) => ({ width, layer, x: 0, above: [], below: [] });
+const vertex = (breadth, depth, layer = 0) => ({
+  breadth,
+  depth,
+  layer,
+  x: 0,
+  above: [],
+  below: [],
+});
+const greatest = (some, measure) =>
+  some.reduce((most, each) => Math.max(most, measure(each)), -Infinity);
 const meanX = (some) => some.reduce((sum, { x }) => sum + x, 0) / some.length;
 
 /** Each goes below its parents, and then down towards its children where that shortens edges. */
@@ -50,11 +53,11 @@ function assignLayers(vertices, pairs) {
   }
 }
 
-/** An edge gets a vertex of no width in each layer that it crosses, which keeps its way clear. */
+/** An edge gets a vertex of no breadth in each layer that it crosses, which keeps its way clear. */
 function chain(parent, child) {
   const points = [parent];
   for (let layer = parent.layer + 1; layer <= child.layer; layer++) {
-    const next = layer === child.layer ? child : vertex(0, layer);
+    const next = layer === child.layer ? child : vertex(0, 0, layer);
     points.at(-1).below.push(next);
     next.above.push(points.at(-1));
     points.push(next);
@@ -105,11 +108,11 @@ function place(layers) {
   }
 }
 
-/** As near to `wanted` as their order and widths allow: an isotonic regression. */
+/** As near to `wanted` as their order and breadths allow: an isotonic regression. */
 function spread(layer, wanted) {
   const [offsets, blocks] = [[], []];
-  layer.forEach(({ width }, index) => {
-    offsets.push(index ? offsets[index - 1] + GAP + (layer[index - 1].width + width) / 2 : 0);
+  layer.forEach(({ breadth }, index) => {
+    offsets.push(index ? offsets[index - 1] + GAP + (layer[index - 1].breadth + breadth) / 2 : 0);
     let block = { x: wanted[index] - offsets[index], size: 1 };
     while (blocks.at(-1)?.x > block.x) {
       const { x, size } = blocks.pop();
@@ -122,4 +125,15 @@ function spread(layer, wanted) {
   });
   const shifts = blocks.flatMap(({ x, size }) => Array(size).fill(x));
   layer.forEach((each, index) => (each.x = shifts[index] + offsets[index]));
+}
+
+/** Gives each layer its y and one depth for all its vertices, and returns the whole depth. */
+function stack(layers) {
+  let top = MARGIN;
+  for (const layer of layers) {
+    const depth = greatest(layer, (each) => each.depth);
+    for (const each of layer) Object.assign(each, { depth, y: top + depth / 2 });
+    top += depth + Math.max(LAYER_GAP, depth / 2.5);
+  }
+  return layers.at(-1)[0].y + layers.at(-1)[0].depth / 2 + MARGIN;
 }

@@ -3,9 +3,9 @@
 import { clamp } from "../charts/scales.js";
 import { el } from "../dom.js";
 
-const [LEAST_HEIGHT, MOST_HEIGHT] = [220, 560];
+const [LEAST_HEIGHT, MOST_HEIGHT] = [300, 560];
 // A picture that would be illegible if it were fitted starts at this scale, and scrolls.
-const [LEGIBLE_SCALE, LARGEST_FIT] = [0.68, 1.2];
+const [LEGIBLE_SCALE, LARGEST_FIT] = [0.68, 1.3];
 
 // A refresh draws the picture anew, and should leave it where the reader put it.
 let remembered = { key: null };

@@ -60,7 +60,7 @@ export function render({ alert, monitor, network, incident, series, range }) {
     heading(TITLES[alert.kind](alert), { status: alertBadge(alert), about, tools }),
     el("section.card", el("p.sentence", alert.summary), timing(alert, incident)),
     el(
-      "div.columns.alert",
+      "div.columns",
       el(
         "div.stack",
         alert.changes.length > 0 &&
@@ -68,9 +68,13 @@ export function render({ alert, monitor, network, incident, series, range }) {
         alert.kind === "mechanism" && card("Impact", impact(alert)),
         series?.spans.length > 0 &&
           card("Score", [scoreChart(series, series.nodes[0], [incident]), legend(SCORE_KEYS)]),
+      ),
+      el(
+        "div.stack",
+        card("Response", response(alert)),
+        place(alert, monitor, network, addressOf),
         alert.edges.length > 0 && card("Latent nodes", edgeTable(alert, addressOf)),
       ),
-      el("div.stack", card("Response", response(alert)), place(alert, monitor, network, addressOf)),
     ),
   ];
 }
@@ -109,7 +113,7 @@ function edgeTable({ id, edges }, addressOf) {
     `${number(edge[`${name}_before`])} → ${number(edge[`${name}_after`])}`;
   return table(edges, [
     ["Edge", edgeLink],
-    ["Cell that moved most", (edge) => `${edge.parent_state}, ${edge.child_state}`],
+    ["Cell", (edge) => `${edge.parent_state}, ${edge.child_state}`],
     ["μ", moved("mu"), "numeric"],
     ["ψ", moved("psi"), "numeric"],
   ]);

@@ -1,7 +1,7 @@
 // All alerts, newest first.
 
 import { here, monitorAddress } from "../addresses.js";
-import { get } from "../api.js";
+import { get, nextCursor } from "../api.js";
 import { el } from "../dom.js";
 import { alertList, choices, heading, link, note } from "../parts.js";
 
@@ -20,7 +20,7 @@ export function render({ items, next }, { query }) {
     "Of the monitor ",
     link(monitorAddress(query.monitor), query.monitor),
   ];
-  const older = next && here({ cursor: new URL(next).searchParams.get("cursor") });
+  const older = next && here({ cursor: nextCursor({ next }) });
   return [
     heading("Alerts", { about, tools: choices("State", states) }),
     el(

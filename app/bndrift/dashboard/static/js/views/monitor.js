@@ -7,25 +7,26 @@ import { el } from "../dom.js";
 import { batchCount, counted, moment } from "../format.js";
 import { dropdown, field, fileInput, form } from "../forms.js";
 import { isTested } from "../graph/relations.js";
-import { alertList, badge, card, heading, legend, link, note } from "../parts.js";
+import { alertList, badge, card, facts, heading, legend, link, note } from "../parts.js";
 import * as edge from "./monitor/edge.js";
 import { networkCard } from "./monitor/network.js";
 import * as node from "./monitor/node.js";
 import { opening } from "./monitor/opening.js";
 import { rangeOf, rangePicker, zoom } from "./monitor/range.js";
 
-const [MOST_ALERTS, MOST_INCIDENTS, HEAT_ROWS] = [7, 5000, 40];
+const [MOST_ALERTS, MOST_INCIDENTS, HEAT_ROWS] = [20, 5000, 40];
 
 const panelOf = (query) => (query.node ? node : query.parent && query.child ? edge : null);
 
 export async function load({ name, query }) {
   const monitor = await get(`monitors/${name}`);
   const range = rangeOf(query, monitor);
-  const [network, incidents, firing] = await Promise.all([
+  const [network, inRange, firing] = await Promise.all([
     get(`networks/${monitor.network}`),
     list("incidents", { monitor: name, ...range, limit: MOST_INCIDENTS }),
     list("incidents", { monitor: name, state: "firing", limit: MOST_INCIDENTS }),
   ]);
+  const incidents = inRange.filter(({ resolution }) => resolution !== "withdrawn");
   const known = { monitor, range, network, incidents, firing };
   const [series, panel] = await Promise.all([
     get(`monitors/${name}/score-series`, {
@@ -48,19 +49,23 @@ export function render(data, { query }) {
     monitor.last_batch_at && `last batch ${moment(monitor.last_batch_at)}`,
   ];
   const panel = panelOf(query)?.render(data, query);
+  const [network, scores] = [networkCard(data, query), scoresCard(data, query)];
   return [
     heading(monitor.name, {
       status: badge(monitor.status),
       about: about.filter(Boolean).join(" · "),
       tools: [rangePicker(query, data.range), dropdown("Send a batch", batchForm(monitor))],
     }),
-    el(
-      "div.columns",
-      { class: panel && "opened" },
-      networkCard(data, query),
-      panel ?? alertsCard(data),
-    ),
-    scoresCard(data, query),
+    panel
+      ? el("div.columns.opened", el("div.stack", network, scores), panel)
+      : [
+          el(
+            "div.columns.closed",
+            network,
+            el("div.stack", alertsCard(data), optionsCard(monitor)),
+          ),
+          scores,
+        ],
   ];
 }
 
@@ -75,6 +80,17 @@ function alertsCard({ monitor, incidents, firing, range }) {
     link(address("alerts", { monitor: monitor.name }), "All alerts"),
   );
 }
+
+const optionsCard = ({ baseline, warmup, false_alarm_rate, min_effect, expect_every }) =>
+  el(
+    "section.card",
+    facts({
+      Baseline: baseline === "data" ? `First ${batchCount(warmup)}` : "The network",
+      "False-alarm rate": `${false_alarm_rate}`,
+      "Least effect": `${min_effect}`,
+      "Batch expected every": expect_every,
+    }),
+  );
 
 function scoresCard({ monitor, series }, query) {
   if (!monitor.batches) return card("Scores", firstBatch(monitor));

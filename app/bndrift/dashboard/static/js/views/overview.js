@@ -1,21 +1,21 @@
 // Firing alerts, then every monitor and classifier.
 
 import { address, monitorAddress } from "../addresses.js";
-import { list } from "../api.js";
+import { list, listAll } from "../api.js";
 import { sparkline } from "../charts/sparkline.js";
 import { el } from "../dom.js";
 import { counted, moment, whole } from "../format.js";
 import { alertList, badge, card, heading, link, note, table } from "../parts.js";
 import * as newMonitor from "./new-monitor.js";
 
-const [MOST_ALERTS, EVERYTHING] = [8, { limit: 100_000 }];
+const MOST_ALERTS = 8;
 const URGENCY = ["drift", "stale", "no_data", "warming_up", "ok"];
 
 export async function load() {
   const [monitors, firing, classifiers] = await Promise.all([
-    list("trends", EVERYTHING),
+    listAll("trends"),
     list("incidents", { state: "firing", limit: MOST_ALERTS + 1 }),
-    list("classifiers", EVERYTHING),
+    listAll("classifiers"),
   ]);
   return { monitors, firing, classifiers };
 }

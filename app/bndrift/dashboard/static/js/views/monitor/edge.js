@@ -1,7 +1,7 @@
 // An edge's latent node: μ and ψ of each cell over time, and its Beta density before and after.
 
 import { go, here } from "../../addresses.js";
-import { get, list } from "../../api.js";
+import { get, listAll } from "../../api.js";
 import { densityChart } from "../../charts/density.js";
 import { incidentBands, lineChart } from "../../charts/line.js";
 import { el } from "../../dom.js";
@@ -15,16 +15,13 @@ import { zoom } from "./range.js";
 const [FEW_CELLS, MANY_CELLS, HEIGHT] = [4, 100, 132];
 const KEYS = [
   ["band", "Alert, from its onset"],
-  ["before", "Density before"],
+  ["before", "Density before (dashed)"],
   ["after", "Density after"],
 ];
 
 /** An edge's cells move when the mechanism at either of its ends does. */
 const incidentsOn = (incidents, { parent, child }) =>
-  incidents.filter(
-    ({ node, kind, resolution }) =>
-      kind === "mechanism" && resolution !== "withdrawn" && (node === parent || node === child),
-  );
+  incidents.filter(({ node, kind }) => kind === "mechanism" && (node === parent || node === child));
 
 export async function load({ monitor, range, incidents }, query) {
   const { parent, child, state, more } = query;
@@ -44,7 +41,7 @@ export async function load({ monitor, range, incidents }, query) {
     ? [alert.onset_batch, alert.opened_batch]
     : [latent.spans[0].last_batch, latent.spans.at(-1).last_batch];
   const [first, last] = await Promise.all(
-    batches.map((batch) => list(`${path}/latent`, { parent, child, batch, limit: 100_000 })),
+    batches.map((batch) => listAll(`${path}/latent`, { parent, child, batch })),
   );
   return { latent, alert, before: alert ? withoutOwnCases(first) : first, after: last };
 }
@@ -59,7 +56,7 @@ function withoutOwnCases(cells) {
   }));
 }
 
-export function render({ monitor, network, incidents, panel }, query) {
+export function render({ monitor, network, incidents, range, panel }, query) {
   const { parent, child } = query;
   const { latent } = panel;
   const title = `${parent} → ${child}`;
@@ -79,7 +76,12 @@ export function render({ monitor, network, incidents, panel }, query) {
       latent.cells_left_out > 0 &&
         note(query.more ? `${more} left out.` : link(here({ more: 1 }), `Show ${more}`)),
     ],
-    [csvButton(`${monitor.name}-latent.csv`, () => flattened(latent, query)), closeButton()],
+    [
+      csvButton(`${monitor.name}-latent.csv`, () =>
+        allPoints(monitor, { parent, child, ...range }),
+      ),
+      closeButton(),
+    ],
   );
 }
 
@@ -144,16 +146,7 @@ function beta(cells, { parent_state, child_state }, prior) {
   return cell && { a: prior.alpha + cell.total, b: prior.beta + cell.edge_cases - cell.total };
 }
 
-const flattened = ({ spans, cells }, { parent, child }) => [
-  ["time", "batch", parent, child, "mu", "psi"],
-  ...cells.flatMap(({ parent_state, child_state, mu, psi }) =>
-    spans.map(({ until, last_batch }, at) => [
-      until,
-      last_batch,
-      parent_state,
-      child_state,
-      mu.last[at],
-      psi.last[at],
-    ]),
-  ),
-];
+async function allPoints({ name }, query) {
+  const points = await listAll(`monitors/${name}/latent`, query);
+  return [Object.keys(points[0]), ...points.map(Object.values)];
+}

@@ -9,7 +9,7 @@ import { neighbourhood, relations } from "../../graph/relations.js";
 import { card, choices, note } from "../../parts.js";
 import { opening } from "./opening.js";
 
-const [SMALL_NETWORK, NEAR_STEPS, NEAR_NODES, MOST_CENTRES] = [60, 2, 22, 3];
+const [SMALL_NETWORK, NEAR_STEPS, NEAR_NODES, MOST_CENTRES] = [60, 2, 18, 3];
 
 export function networkCard({ monitor, network, incidents, firing, range, series }, query) {
   const family = relations(network);

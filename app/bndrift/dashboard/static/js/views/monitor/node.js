@@ -12,7 +12,8 @@ import { alertList, badge, card, legend, link, note, subheading, table } from ".
 import { closeButton, opening } from "./opening.js";
 import { zoom } from "./range.js";
 
-const [FEW_ROWS, MANY_ROWS, MOST_ALERTS] = [12, 500, 3];
+const [FEW_ROWS, MANY_ROWS, ALL_ROWS] = [12, 500, 100_000];
+const MOST_ALERTS = 3;
 
 export async function load({ monitor, network, range }, { node, more }) {
   const rows = more ? MANY_ROWS : FEW_ROWS;
@@ -23,14 +24,15 @@ export async function load({ monitor, network, range }, { node, more }) {
   return { rows: own.rows.slice(0, rows), rows_left_out: Math.max(own.rows.length - rows, 0) };
 }
 
-export function render({ monitor, network, incidents, series, panel }, query) {
+export function render({ monitor, network, incidents, range, series, panel }, query) {
   const { name, label, states } = network.nodes.find((each) => each.name === query.node);
   const scores = series.nodes.find(({ node }) => node === name);
   const alerts = incidents.filter(({ node }) => node === name);
   const untested = monitor.untested.find(({ node }) => node === name);
+  const status = untested ? "untested" : (scores?.statuses.at(-1) ?? "no_data");
   const more = counted(panel.rows_left_out, "more row");
   return card(
-    [name, badge(untested ? "untested" : (scores?.statuses.at(-1) ?? "no_data"))],
+    [name, badge(status)],
     [
       label && note(label),
       alerts.length > 0 && alertList(alerts.slice(0, MOST_ALERTS)),
@@ -41,7 +43,9 @@ export function render({ monitor, network, incidents, series, panel }, query) {
           scoreChart(series, scores, alerts, zoom),
           legend(SCORE_KEYS),
         ],
-      untested ? ownTable(panel, name, states) : comparedTable(panel, monitor),
+      untested
+        ? ownTable(panel, name, states)
+        : comparedTable(panel, monitor, range, status === "drift"),
       panel.rows_left_out > 0 &&
         note(query.more ? `${more} left out.` : link(here({ more: 1 }), `Show ${more}`)),
       edgeLinks(monitor, name),
@@ -65,20 +69,22 @@ function ownTable({ rows }, node, states) {
   ];
 }
 
-function comparedTable(compared, monitor) {
-  const { node, states, rows, now } = compared;
+function comparedTable({ node, states, rows, now }, monitor, { until }, isDrifting) {
+  const allRows = async () =>
+    flattened(await get(`monitors/${monitor.name}/table`, { node, until, rows: ALL_ROWS }));
   const column = (state, at) => [
     `${node} = ${state}`,
     (row) =>
-      cellBars(row.baseline?.[at] ?? null, row.now?.[at] ?? null, stoodOut(row, at, monitor)),
+      cellBars(
+        row.baseline?.[at] ?? null,
+        row.now?.[at] ?? null,
+        isDrifting && stoodOut(row, at, monitor),
+      ),
   ];
   const cases = ["Cases", (row) => whole(row.cases), "numeric"];
   const period = now ? `${batchCount(now.batches)} from ${moment(now.since)}` : "no batch yet";
   return [
-    subheading(
-      "Baseline → now",
-      csvButton(`${monitor.name}-table.csv`, () => flattened(compared)),
-    ),
+    subheading("Baseline → now", csvButton(`${monitor.name}-table.csv`, allRows)),
     table(rows, [...parentColumns(rows), ...states.map(column), cases]),
     legend([
       ["before", "Baseline"],
@@ -87,7 +93,7 @@ function comparedTable(compared, monitor) {
   ];
 }
 
-/** Whether a share moved by the least effect and by three standard errors. This is no test. */
+/** Whether a share moved by the least effect and by three standard errors. */
 function stoodOut({ baseline, now, cases }, at, { min_effect }) {
   if (!baseline || !now) return false;
   // On this scale, the standard error is the same for every share.
@@ -103,9 +109,15 @@ const flattened = ({ node, states, rows }) => [
 ];
 
 function edgeLinks({ latent_nodes }, node) {
-  const edges = latent_nodes.filter(({ parent, child }) => parent === node || child === node);
+  const edges = ["child", "parent"].flatMap((end) =>
+    latent_nodes.filter((edge) => edge[end] === node),
+  );
   const edgeLink = ({ parent, child }) =>
-    el("a.button", { href: opening({ parent, child }) }, `${parent} → ${child}`);
+    el(
+      "a.button",
+      { href: opening({ parent, child }) },
+      child === node ? `from ${parent}` : `to ${child}`,
+    );
   return (
     edges.length > 0 && [subheading("μ and ψ of its edges"), el("div.tools", edges.map(edgeLink))]
   );

@@ -66,7 +66,9 @@ def read_settings(**given: Any) -> Settings:
         first = error.errors()[0]
         prefix = "BNDRIFT_MAX_" if error.title == Limits.__name__ else "BNDRIFT_"
         reason = first["msg"].removeprefix("Value error, ")
-        raise InvalidInput(f"{prefix}{str(first['loc'][0]).upper()}: {reason}") from None
+        field = str(first["loc"][0])
+        name = field if field.startswith("BNDRIFT_") else prefix + field.upper()
+        raise InvalidInput(f"{name}: {reason}") from None
 
 
 def is_loopback(host: str) -> bool:

@@ -42,7 +42,7 @@ class Receiver:
         self.answering.set()
         self._server = None
 
-    def start(self):
+    def start(self, tls=None):
         receiver = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -61,6 +61,8 @@ class Receiver:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
         return self
 

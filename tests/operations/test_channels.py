@@ -1,13 +1,19 @@
+import shutil
 import socket
+import ssl
+import subprocess
 from ipaddress import ip_address
 
 import httpx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bndrift.errors import InvalidInput
+from bndrift.notify import transport
 from bndrift.notify.targets import addresses_of, check_url, is_refused
 from tests.monitors.support import ok, refused
-from tests.operations.support import SECRET, SECRET_PATH, Channel, sqlite_only
+from tests.operations.support import SECRET, SECRET_PATH, Channel, Receiver, sqlite_only
 
 PATH = "/v1/channels/team"
 
@@ -79,6 +85,40 @@ def test_a_trial_reports_how_it_went_and_follows_no_redirect(client, receiver):
     assert "refused" in channel.trial()["error"]
 
 
+@sqlite_only
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_a_certificate_is_checked_against_the_name(client, receiver, tmp_path, monkeypatch):
+    command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost -keyout key -out cert"
+    names = ["-addext", "subjectAltName=DNS:localhost"]
+    subprocess.run([*command.split(), *names], cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    receiver.stop(), receiver.start(tls)
+    by_name = Channel(client, f"https://localhost:{receiver.port}")
+    assert "not trusted" in by_name.trial()["error"]
+
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    monkeypatch.setattr(transport, "_trust", transport._trust.__wrapped__)
+    assert by_name.trial()["state"] == "delivered"
+    by_address = Channel(client, f"https://127.0.0.1:{receiver.port}", name="address")
+    assert "another host" in by_address.trial()["error"]
+
+
+@sqlite_only
+def test_a_proxy_is_used_beyond_loopback_only(client, receiver, monkeypatch):
+    proxy, channel = Receiver().start(), Channel(client, receiver.url)
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.port}")
+    monkeypatch.setenv("no_proxy", "")
+    channel.trial()
+    monkeypatch.setattr(transport, "is_loopback", lambda _: False)
+    channel.trial()
+    proxy.stop()
+    assert [request.path for request in receiver.received] == [SECRET_PATH]
+    assert [request.path for request in proxy.received] == [receiver.url]
+    monkeypatch.setenv("http_proxy", "nonsense://127.0.0.1")
+    assert channel.trial()["state"] == "failed"
+
+
 # The guard is tried as a function. Nothing below opens a connection or asks a name server.
 
 
@@ -105,6 +145,16 @@ def test_link_local_targets_are_refused_in_any_spelling(host):
 @pytest.mark.parametrize("address", ["127.0.0.1", "::1", "10.1.2.3", "fd12::1", "203.0.113.9"])
 def test_loopback_private_and_public_targets_are_allowed(address):
     assert not is_refused(ip_address(address))
+
+
+@given(st.text("[]:@%./\\?#-_ 019afxné\0。"), st.sampled_from(["", "xn--", "[::", "1."]))
+def test_any_url_is_taken_or_refused_with_a_reason(rest, start):
+    try:
+        check_url(url := f"http://{start}{rest}")
+    except InvalidInput as error:
+        assert str(error).startswith("url: ")
+    else:
+        assert httpx.URL(url).host
 
 
 def test_a_name_is_refused_if_any_of_its_addresses_is(monkeypatch):

@@ -87,3 +87,13 @@ def test_heavy_work_is_bounded_and_blocks_neither_health_nor_polling(client, mon
     assert "too many" in refused(turned_away[0], 503) and turned_away[0].headers["retry-after"]
     assert sorted(post.result().status_code for post in posts) == [201] * 7 + [503]
     assert all(read.result().is_success for read in reads)
+
+
+@sqlite_only
+def test_a_database_that_hangs_is_unhealthy(client, monkeypatch):
+    over = threading.Event()
+    monkeypatch.setattr(client.app.state.service.database, "check", over.wait)
+    monkeypatch.setattr(lanes, "_PROMPT_SECONDS", 0.05)
+    answer = client.get("/healthz")
+    over.set()
+    assert "does not answer" in refused(answer, 503)

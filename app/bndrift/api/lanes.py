@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, move_on_after, to_thread
 
 from bndrift.errors import Unavailable
 from bndrift.service.context import Service
@@ -15,6 +15,7 @@ Outcome = TypeVar("Outcome")
 _READING, _HEAVY, _POLLING, _PROMPT = 12, 4, 8, 3
 _LARGE_BODIES = 16
 _MOST_WAITING = 128
+_PROMPT_SECONDS = 15
 
 
 class _Queue:
@@ -59,7 +60,10 @@ async def polling(service: Service, work: Callable[[], Outcome]) -> Outcome:
 
 async def promptly(service: Service, work: Callable[[], Outcome]) -> Outcome:
     """For health, tokens and metrics: short reads that wait for nothing."""
-    return await to_thread.run_sync(work, limiter=service.part(Lanes).prompt)
+    limiter = service.part(Lanes).prompt
+    with move_on_after(_PROMPT_SECONDS):
+        return await to_thread.run_sync(work, limiter=limiter, abandon_on_cancel=True)
+    raise Unavailable("the database does not answer; try again shortly")
 
 
 @asynccontextmanager

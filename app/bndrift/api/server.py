@@ -15,6 +15,7 @@ import uvicorn
 from uvicorn.supervisors import Multiprocess
 
 from bndrift.errors import InvalidInput, Unavailable, quoted
+from bndrift.importing import importing
 from bndrift.service import tokens
 from bndrift.service.context import Service
 from bndrift.settings import Settings, is_loopback
@@ -64,7 +65,8 @@ def run(settings: Settings) -> None:
 
 
 def worker_app() -> "FastAPI":
-    from bndrift.api.app import create_app
+    with importing():
+        from bndrift.api.app import create_app
 
     if supervisor := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from bndrift.importing import importing
+
 DEFAULT_DATABASE = "sqlite:///bndrift.db"
 DatabaseUrl = Annotated[
     str,
@@ -23,8 +25,9 @@ def serve(
     database: DatabaseUrl = DEFAULT_DATABASE,
 ) -> None:
     """Run the service."""
-    from bndrift.api import server
-    from bndrift.settings import read_settings
+    with importing():
+        from bndrift.api import server
+        from bndrift.settings import read_settings
 
     settings = read_settings(host=host, port=port, workers=workers, database=database)
     # Each worker is a process of its own, which reads its settings from the environment.

@@ -52,7 +52,8 @@ def send(post: Post) -> Reply:
         return Reply(error="the receiver's host name was not found")
     except (TimeoutError, httpx.TimeoutException):
         return Reply(error="the receiver did not answer in time")
-    except (httpx.TransportError, OSError) as error:
+    except (httpx.TransportError, OSError, ValueError, httpx.InvalidURL, ImportError) as error:
+        # The last three come from a proxy variable that is malformed, or that names SOCKS.
         return Reply(error=_cause(error))
 
 
@@ -119,6 +120,8 @@ def _cause(error: BaseException) -> str:
         if isinstance(link, ssl.SSLCertVerificationError):
             return "the receiver's certificate is not trusted, or is for another host"
         link = link.__cause__ or link.__context__
+    if isinstance(error, httpx.ProxyError):
+        return "the proxy refused to reach the receiver"
     if isinstance(error, httpx.ConnectError):
         return "the connection to the receiver was refused or could not be made"
     return f"the exchange with the receiver broke off ({type(error).__name__})"

@@ -137,20 +137,27 @@ def _enqueue_refresh(service: Service, channel_id: int) -> bool:
             return False
         every = receiver_of(channel.kind, channel.url, channel.secret).refresh_every
         channels.change(connection, channel_id, refresh_at=every and now + every)
-        if (channel_id, "pending") in deliveries.backlogs(connection):
+        is_behind = (channel_id, "pending") in deliveries.backlogs(connection)
+        if is_behind or not _standing_alerts(service, connection, channel):
             return False
         deliveries.add(connection, channel_id, now, line="", type="alert.refresh")
     return True
 
 
 def _refresh(service: Service, channel: Record, claimed: Record) -> None:
-    """Send what is firing now and what has just resolved. Only a failure leaves a record."""
+    """Only a failure leaves a record."""
     with service.database.reading() as connection:
-        recent = deliveries.alerts_since(connection, channel.id, service.now() - _REPEAT_RESOLVED)
-        rows = alerts.page(connection, AlertFilter(firing=True), TimeWindow(_MOST_REFRESHED))
-    firing = [as_alert(service, row, None) for row in rows if wants(channel, row)]
-    resolved = [alert for alert in recent if alert["state"] == "resolved"]
-    news = {alert["id"]: alert for alert in (*resolved, *orjson.loads(orjson.dumps(firing)))}
-    if not news or attempt(service, channel, claimed, [*news.values()]).get("state") == "delivered":
+        news = _standing_alerts(service, connection, channel)
+    if not news or attempt(service, channel, claimed, news).get("state") == "delivered":
         with service.database.writing() as connection:
             deliveries.remove(connection, claimed.id)
+
+
+def _standing_alerts(service: Service, connection: Connection, channel: Record) -> list[Any]:
+    """What is firing now and what has just resolved, as JSON."""
+    recent = deliveries.alerts_since(connection, channel.id, service.now() - _REPEAT_RESOLVED)
+    rows = alerts.page(connection, AlertFilter(firing=True), TimeWindow(_MOST_REFRESHED))
+    firing = [as_alert(service, row, None) for row in rows if wants(channel, row)]
+    resolved = [alert for alert in recent if alert["state"] == "resolved"]
+    by_id = {alert["id"]: alert for alert in (*resolved, *orjson.loads(orjson.dumps(firing)))}
+    return list(by_id.values())

@@ -1,10 +1,12 @@
 """All that differs between SQLite and PostgreSQL."""
 
+import os
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -127,7 +129,7 @@ class _SQLite:
         if not self._writer.acquire(timeout=_LOCK_WAIT_SECONDS):
             raise Unavailable("the database is busy with a long write")
         try:
-            with self.engine.begin() as connection:
+            with _turn_among_processes(self._file), self.engine.begin() as connection:
                 # A transaction that reads before it takes the write lock can fail without waiting.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield connection
@@ -140,6 +142,26 @@ class _SQLite:
     def is_outage(self, error: Exception) -> bool:
         # A damaged file raises the base class itself.
         return isinstance(error, _OUTAGES) or type(error) is exc.DatabaseError
+
+
+@contextmanager
+def _turn_among_processes(database: Path) -> Iterator[None]:
+    """Hands over at once, where SQLite's own wait would poll.
+
+    It also covers the checkpoint after a commit. Before SQLite 3.51.3, a write that races with
+    one is reported to be able to damage the file (the "WAL reset" bug).
+    """
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                lock = os.open(f"{database}-lock", os.O_RDWR | os.O_CREAT, 0o600)
+                stack.callback(os.close, lock)
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            except OSError as error:
+                raise Unavailable(f"the database cannot be locked: {error.strerror}") from error
+        yield
 
 
 class _PostgreSQL:

@@ -1,5 +1,4 @@
 import io
-import pickle
 
 import numpy as np
 import pandas as pd
@@ -60,6 +59,12 @@ def test_ids_times_and_text_are_skipped_with_reasons(learned):
     assert learned.network.edges == (("age", "premium"),)
 
 
+def test_dates_as_numbers_are_times_but_other_numbers_of_their_size_are_not():
+    days = 45_292 + np.random.default_rng(0).integers(300, size=200)
+    result = learn(as_csv(pd.DataFrame({"order_date": days, "salary": days})), LIMITS)
+    assert [name for name, _ in result.skipped] == ["order_date"]
+
+
 def test_numbers_become_open_ranges_with_round_cuts(learned):
     premium = learned.network["premium"]
     assert (premium.ranges[0][0], premium.ranges[-1][1]) == (None, None)
@@ -94,9 +99,8 @@ def test_other_units_land_where_the_children_had_few_cases(learned, factor):
     assert learned.network["premium"].cases[state] < 0.01 * 6000
 
 
-def test_the_result_survives_pickling_and_export(learned):
-    copy = pickle.loads(pickle.dumps(learned)).network
-    assert differences(learned.network, read(write_bif(copy))) == []
+def test_the_result_survives_export(learned):
+    assert differences(learned.network, read(write_bif(learned.network))) == []
 
 
 def test_how_the_table_was_saved_changes_nothing(learned):

@@ -7,6 +7,7 @@ import socket
 import sys
 import threading
 import time
+from collections import namedtuple
 
 import pytest
 import uvicorn
@@ -14,6 +15,7 @@ import uvicorn
 from bndrift import Client
 from bndrift.api.answers import problem
 from bndrift.api.app import create_app
+from bndrift.cli import main
 from bndrift.drift.counts import Counts
 from bndrift.service.context import Service
 from bndrift.settings import Settings
@@ -21,6 +23,7 @@ from bndrift.store import record
 from bndrift.store.monitors import find
 
 _names = (f"name-{number}" for number in itertools.count())
+Ran = namedtuple("Ran", "status output errors")
 
 
 class Server:
@@ -113,3 +116,17 @@ def spark(tmp_path_factory):
     session = sql.SparkSession.builder.master("local[1]").config(map=options).getOrCreate()
     yield session
     session.stop()
+
+
+@pytest.fixture
+def bndrift(server, monkeypatch, capsys, tmp_path):
+    """Runs the command in a fresh folder, and gives its exit status, output and errors."""
+    monkeypatch.setenv("BNDRIFT_URL", server.url)
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        return Ran(stop.value.code, *capsys.readouterr())
+
+    return run

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import random
 
 import psycopg
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bndrift.errors import InvalidInput, TooLarge
 from bndrift.limits import Limits
 from bndrift.tables import delimited as delimited_module
 from bndrift.tables import json_tables, read_frame, source
@@ -123,6 +125,41 @@ def test_quoted_line_breaks_and_quotes_stay_in_their_field(desk, tiny_pieces):
 def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(desk):
     body = workbook([["Read me", "first"], ["a", "b"]], [COLUMNS, *ROWS])
     assert desk.tally(body) == tally(ROWS)
+    assert list(read_frame(body, Limits()).columns) == COLUMNS
+
+
+def test_stray_quotes_beside_backslashed_ones_stay_text():
+    body = b'a,b\n"x\\"",5" pipe\n"y\\"",' + b"z" + b'\\"' * 50_000 + b"\n"
+    frame = read_frame(body, Limits())
+    assert (frame.texts("a"), frame.texts("b")[0]) == (['x"', 'y"'], '5" pipe')
+
+
+AWKWARD = st.text('ab ,;:{}[]"\\\n\té', min_size=1, max_size=6).filter(str.strip)
+
+
+@given(st.lists(st.tuples(AWKWARD, AWKWARD), min_size=1, max_size=12), st.integers(0, 3))
+def test_any_text_comes_back_as_it_was_written(rows, form):
+    objects = [{"a": a, "b": b} for a, b in rows]
+    body = [
+        delimited(rows, header="ab"),
+        json.dumps(objects),
+        "\n".join(json.dumps(row, ensure_ascii=False) for row in objects),
+        json.dumps({key: [row[key] for row in objects] for key in "ab"}),
+    ][form]
+    frame = read_frame(body.encode(), Limits(), expected="ab")
+    assert list(zip(frame.texts("a"), frame.texts("b"), strict=True)) == rows
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(writer):
+    rng, body = random.Random(0), WRITERS[writer](ROWS[:4])
+    for _ in range(20):
+        at = rng.randrange(len(body))
+        damaged = body[:at] + rng.choice([b"", b'"', b"\0", b"\xff", b"}", b"\n"]) + body[at + 1 :]
+        try:
+            assert read_frame(damaged, Limits()).rows <= 10
+        except (InvalidInput, TooLarge) as error:
+            assert str(error).encode()
 
 
 def test_nested_columns_that_nothing_needs_are_ignored(desk):

@@ -90,7 +90,7 @@ def run(service: Service, check: Check, step: Callable[[str], None]) -> Report:
         skipped_columns=network.skipped_columns + file.skipped(),
         hidden=options.hidden,
         context=options.context,
-        incidents=incidents_of(list(found)),
+        incidents=incidents_of(found, batches),
     )
 
 

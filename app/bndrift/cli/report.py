@@ -5,12 +5,14 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from bndrift.cli.output import counted, say
+from bndrift.resources import Alert
 
 if TYPE_CHECKING:
     from bndrift.checking.incidents import Incident
     from bndrift.checking.run import Report
 
-_MOST_INCIDENTS = 8
+_MOST_INCIDENTS = 5
+_MOST_LASTING = 2
 _MOST_NAMES = 6
 
 
@@ -21,15 +23,21 @@ def tell_report(report: "Report", *, normal: str | None, everything: bool) -> No
     if not incidents:
         say("No incidents: nothing changed by more than normal variation explains.")
     elif everything:
-        say(f"{total}:")
-        incidents = sorted(incidents, key=lambda incident: incident.opened_at)
-    elif len(incidents) > _MOST_INCIDENTS:
-        say(f"{total}. The {_MOST_INCIDENTS} largest (--all lists every one):")
-        incidents = incidents[:_MOST_INCIDENTS]
+        _tell(f"{total}:", report, sorted(incidents, key=lambda each: each.opened_at), whole=True)
+    elif len(incidents) <= _MOST_INCIDENTS:
+        heading = f"{total}, the largest first:" if len(incidents) > 1 else f"{total}:"
+        _tell(heading, report, incidents, whole=len(incidents) == 1)
     else:
-        say(f"{total}, the largest first:" if len(incidents) > 1 else f"{total}:")
-    for incident in incidents:
-        say(*_incident(report, incident, everything))
+        heading = f"The {_MOST_INCIDENTS} largest of {total} (--all lists every one):"
+        _tell(heading, report, incidents[:_MOST_INCIDENTS])
+        rest = incidents[_MOST_INCIDENTS:]
+        if lasting := [each for each in rest if each.alerts[0].resolved_at is None][:_MOST_LASTING]:
+            say("")
+            _tell("The largest others that last to the end:", report, lasting)
+
+
+def _tell(heading: str, report: "Report", incidents: list["Incident"], whole: bool = False) -> None:
+    say(heading, *(line for each in incidents for line in _incident(report, each, whole)))
 
 
 def _introduction(report: "Report", normal: str | None) -> Iterator[str]:
@@ -52,16 +60,25 @@ def _introduction(report: "Report", normal: str | None) -> Iterator[str]:
         yield f"Taken as context, so never an alert: {_names(report.context)}."
 
 
-def _incident(report: "Report", incident: "Incident", everything: bool) -> Iterator[str]:
+def _incident(report: "Report", incident: "Incident", whole: bool) -> Iterator[str]:
     first, *others = incident.alerts
     when = f"{_when(report, incident.opened_at)}  " if report.period else ""
-    lasting = " Not back to normal." if report.period and first.resolved_at is None else ""
-    yield f"  {when}{first.summary}{lasting}"
+    yield f"  {when}{first.summary}"
     indent = " " * (len(when) + 2)
-    if everything or not report.period:
+    remarks = [_ending(report, first)] if report.period else []
+    if whole:
         yield from (indent + alert.summary for alert in others)
     elif nodes := [*dict.fromkeys(a.node or "" for a in others if a.node != first.node)]:
-        yield f"{indent}Also changed: {_names(nodes)}."
+        remarks.append(f"Also changed: {_names(nodes)}.")
+    if remarks:
+        yield indent + " ".join(remarks)
+
+
+def _ending(report: "Report", alert: Alert) -> str:
+    if alert.resolved_at is None:
+        return "Not back to normal."
+    ending = "Back to normal" if alert.resolution == "returned" else "Changed again"
+    return f"{ending} by {_when(report, alert.resolved_at)}."
 
 
 def _when(report: "Report", time: datetime) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bndrift.arrays import Bools, Floats, Ints
+from bndrift.drift.evidence import Evidence
 from bndrift.drift.incidents import Resolution
 from bndrift.drift.layout import Layout, Test
 from bndrift.drift.learning import Learning
@@ -88,51 +89,34 @@ class Detector:
 
     def _decide(self, batch: Floats, tested: Bools, verdict: Verdict) -> None:
         incidents, rho = self.state.incidents, verdict.dispersion
-        evidence, score, best = self._scales.scan(tested, rho, self.rule.min_effect)
-        changed = tested & (score > self._thresholds + incidents.caution())
+        firing = tested & incidents.firing
+        returned, since = self._follow(batch, firing, rho) if firing.any() else (firing, None)
+        scan = self._scales.scan(tested, rho, self.rule.min_effect, since)
+        changed = tested & (scan.against_regime.score > self._thresholds + incidents.caution())
         incidents.forget_a_little()
-        verdict.score[tested] = score[tested]
-        verdict.effect[tested] = evidence.effect[best, np.arange(len(best))][tested]
-        if (lasting := tested & incidents.firing & ~changed).any():
-            self._follow(batch, lasting, verdict)
+        _report(verdict, scan.against_regime, tested)
+        # While an alert fires, users want to see how far its node is from normal.
+        _report(verdict, scan.against_baseline, firing)
+        self._return(returned & ~changed, verdict)
         if changed.any():
-            self._change(changed, best, verdict)
+            self._change(changed, scan.best_window, verdict)
 
-    def _against_baseline(self, window: Floats, tables: Bools, verdict: Verdict) -> Floats:
-        """Weigh firing tables against their baseline, which is the score that users want."""
-        rho, min_effect = verdict.dispersion, self.rule.min_effect
-        evidence = self._scales.against_baseline(window, tables, rho, min_effect)
-        verdict.score[tables] = evidence.score[0, tables]
-        verdict.effect[tables] = evidence.effect[0, tables]
-        score: Floats = evidence.score[0]
-        return score
-
-    def _follow(self, batch: Floats, tables: Bools, verdict: Verdict) -> None:
+    def _follow(self, batch: Floats, tables: Bools, rho: Floats) -> tuple[Bools, Floats]:
+        """Which firing tables have returned, and their cases since they last changed."""
         incidents = self.state.incidents
         prior = self._scales.prior(incidents.baseline + incidents.changed, tables)
-        returned = incidents.follow(self._grid, batch, tables, prior, verdict.dispersion)
-        is_back = returned[self._grid.tally_table]
-        since = incidents.doubtful + incidents.changed * ~is_back
-        self._against_baseline(since, tables, verdict)
-        self._return(returned, verdict)
+        returned = incidents.follow(self._grid, batch, tables, prior, rho)
+        return returned, incidents.doubtful + incidents.changed * ~returned[self._grid.tally_table]
 
     def _change(self, tables: Bools, best: Ints, verdict: Verdict) -> None:
         grid, memory, incidents = self._grid, self.state.memory, self.state.incidents
-        reference, regime = grid.empty_tally(), grid.empty_tally()
-        for table in tables.nonzero()[0].tolist():
-            slots = grid.tally_table == table
-            reference[slots] = memory.marks[best[table]].tally[slots]
-            regime[slots] = memory.newer_half(best[table], table)[slots]
+        reference, regime = memory.split(grid, tables, best)
         window = (memory.total - reference) * tables[grid.tally_table]
         if (further := tables & incidents.firing).any():
-            still_off = self._against_baseline(window, further, verdict) > self._thresholds
-            self._return(further & ~still_off, verdict)
-            verdict.closings.extend(self._closings(further & still_off, Resolution.SUPERSEDED))
-            tables = tables & (still_off | ~further)
+            tables = (tables & ~further) | self._supersede(further, window, verdict)
         incidents.open(grid, tables, reference, window)
-        before = grid.counts(incidents.baseline) + self._scales.prior(
-            incidents.baseline + window, tables
-        )
+        prior = self._scales.prior(incidents.baseline + window, tables)
+        before = grid.counts(incidents.baseline) + prior
         verdict.openings.extend(
             Opening(
                 test=self.layout.tests[table],
@@ -143,11 +127,20 @@ class Detector:
                 after=grid.table(grid.counts(window), table),
                 edge_totals_before=memory.marks[best[table]].edge_totals,
             )
-            for table in sorted(
-                tables.nonzero()[0].tolist(), key=lambda table: -verdict.score[table]
-            )
+            for table in np.argsort(-verdict.score, kind="stable").tolist()
+            if tables[table]
         )
         memory.restart(grid, tables, regime)
+
+    def _supersede(self, tables: Bools, window: Floats, verdict: Verdict) -> Bools:
+        """Resolve firing tables that changed again, and say which are still off their baseline."""
+        rho, min_effect = verdict.dispersion, self.rule.min_effect
+        evidence = self._scales.against_baseline(window, tables, rho, min_effect)
+        _report(verdict, evidence, tables)
+        still_off = tables & (evidence.score > self._thresholds)
+        self._return(tables & ~still_off, verdict)
+        verdict.closings.extend(self._closings(still_off, Resolution.SUPERSEDED))
+        return still_off
 
     def _return(self, tables: Bools, verdict: Verdict) -> None:
         if tables.any():
@@ -164,3 +157,8 @@ class Detector:
 
     def _closings(self, tables: Bools, resolution: Resolution) -> list[Closing]:
         return [Closing(self.layout.tests[table], resolution) for table in tables.nonzero()[0]]
+
+
+def _report(verdict: Verdict, evidence: Evidence, tables: Bools) -> None:
+    np.copyto(verdict.score, evidence.score, where=tables)
+    np.copyto(verdict.effect, evidence.effect, where=tables)

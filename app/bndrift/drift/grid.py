@@ -33,6 +33,12 @@ class Grid:
         start = int(self.table_start[table])
         return slice(start, start + rows * states)
 
+    def slots_of(self, table: int) -> Ints:
+        """Where a table lies in a tally."""
+        cells = self.cells_of(table)
+        rows = self.cells + self.cell_row[cells.start] + np.arange(self.shapes[table][0])
+        return np.concatenate([np.r_[cells], rows, [self.cells + self.rows + table]])
+
     def table(self, cells: Floats, table: int) -> Floats:
         """One table's part of a vector of cells, with shape (rows, states)."""
         return cells[self.cells_of(table)].reshape(self.shapes[table])

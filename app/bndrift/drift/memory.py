@@ -62,11 +62,19 @@ class Memory:
         mark = self.marks[window]
         return mark.batch if mark.index >= self.restarted[table] else int(self.first_batch[table])
 
-    def newer_half(self, window: int, table: int) -> Floats:
-        """The tally of the later half of a window, which is the surer to lie after the change."""
-        length = self.batches - max(self.marks[window].index, self.restarted[table])
-        within = [mark for mark in self.marks if self.batches - mark.index <= (length + 1) // 2]
-        return self.total - within[-1].tally
+    def split(self, grid: Grid, tables: Bools, windows: Ints) -> tuple[Floats, Floats]:
+        """For some tables, each with a window: the tally before it, and that of its later half.
+
+        The later half is the surer to lie after the change.
+        """
+        before, later = grid.empty_tally(), grid.empty_tally()
+        for table in tables.nonzero()[0].tolist():
+            slots, start = grid.slots_of(table), self.marks[windows[table]]
+            length = self.batches - max(start.index, self.restarted[table])
+            within = [mark for mark in self.marks if self.batches - mark.index <= (length + 1) // 2]
+            before[slots] = start.tally[slots]
+            later[slots] = self.total[slots] - within[-1].tally[slots]
+        return before, later
 
     def restart(self, grid: Grid, tables: Bools, regime: Floats) -> None:
         """Make `regime` the regime of some tables, with no window reaching back into it."""

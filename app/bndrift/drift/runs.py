@@ -28,4 +28,5 @@ class Runs:
         return total
 
     def spread(self, values: Floats) -> Floats:
-        return values.take(self._run, axis=-1)
+        spread: Floats = values.take(self._run, axis=-1)
+        return spread

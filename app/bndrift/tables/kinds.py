@@ -35,8 +35,10 @@ _REASONS = {
 _INDEX_NAME = re.compile(r"|unnamed: \d+|__index_level_\d+__|\.\.\.\d+|column \d+ \(unnamed\)")
 _ID_WORDS = {"id", "uuid", "guid", "pk", "rowid", "rownum", "rownames", "uid"}
 _KEY_WORDS = {"key", "no", "nr", "num", "number", "ref", "serial", "index", "idx", "row", "code"}
-_TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "epoch", "at", "day", "dt"}
-_TIME_WORDS |= {"created", "updated", "modified", "unix"}
+_DATE_WORDS = {"date", "datetime", "timestamp", "when", "created", "updated", "modified"}
+_TIME_WORDS = _DATE_WORDS | {"time", "ts", "epoch", "at", "day", "dt", "unix"}
+_SERIALS = (29_000, 62_000)
+"""A spreadsheet's numbers for the days from about 1980 to 2070."""
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "description", "text", "message", "remarks"}
 _ENOUGH_ROWS = 20
 _MOST_CATEGORIES = 50
@@ -57,6 +59,8 @@ def kind_of_numbers(name: str, numbers: Floats) -> ColumnKind:
     """For the numbers that are present. Being all different makes no number an id."""
     words = _words(name)
     if _TIME_WORDS.intersection(words) and _are_times(numbers):
+        return ColumnKind.time
+    if _DATE_WORDS.intersection(words) and np.all((numbers > _SERIALS[0]) & (numbers < _SERIALS[1])):
         return ColumnKind.time
     if not np.all(numbers == np.floor(numbers)):
         return ColumnKind.number

@@ -17,7 +17,8 @@ def whole_rows(data: bytes, separator: str, last: bool) -> tuple[int, bytes | me
     if b"\\" in data and b'\\"' in data:
         backslashed = _rows_end(rows, separator, _BACKSLASHED)
         if backslashed > _rows_end(rows, separator, _DOUBLED):
-            return backslashed, re.sub(_BACKSLASHED, _with_doubled_quotes, data[:backslashed])
+            fields = _field_start(separator) + _BACKSLASHED
+            return backslashed, re.sub(fields, _with_doubled_quotes, data[:backslashed])
     if np.count_nonzero(np.frombuffer(rows, np.uint8) == ord('"')) % 2:
         end = _rows_end(rows, separator, _DOUBLED)
     if separator != " " and b" " in data and f'{separator} "'.encode() in data:
@@ -44,5 +45,8 @@ def _with_doubled_quotes(field: re.Match[bytes]) -> bytes:
 
 def _without_padding(rows: bytes, separator: str) -> bytes:
     """Arrow knows a quote only at the very start of a field."""
-    mark = re.escape(separator.encode())
-    return re.sub(rb"(?<![^%b\r\n]) *+(%b)" % (mark, _DOUBLED), rb"\1", rows)
+    return re.sub(_field_start(separator) + rb" *+(%b)" % _DOUBLED, rb"\1", rows)
+
+
+def _field_start(separator: str) -> bytes:
+    return rb"(?s)(?<![^%b\r\n])" % re.escape(separator.encode())

@@ -9,7 +9,8 @@ MISSING = -1
 """The code of a missing value. States count up from 0, and unknown values down from -2."""
 
 MISSING_SPELLINGS = frozenset(
-    {"", "null", "na", "n/a", "nan", "-nan", "none", "\\n", "?", "*", "#n/a", "<na>", "nat"}
+    {"", "null", "na", "n/a", "nan", "-nan", "none", "\\n", "?", "*", "<na>", "nat"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1"], True),

@@ -23,18 +23,19 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, 
 
 
 def read_workbook(body: Body, limits: Limits, expected: Expected) -> Source:
-    """The visible sheet with the most expected names; of equals, the first."""
+    """The visible sheet with the most expected names; of equals, the largest."""
     _check_size(body, limits)
-    best: tuple[int, list[str], list[list[Any]]] | None = None
+    best: tuple[tuple[int, int], list[str], list[list[Any]]] | None = None
     for rows in _sheets(body):
         top = [list(map(text_of, row)) for row in rows[:ROWS_SEARCHED]]
         index = find_header(top, expected)
         if index is None:
             continue
         known = known_names(top[index], expected)
-        if best is None or known > best[0]:
-            best = known, top[index], rows[index + 1 :]
-        if known >= expected.columns:
+        fit = known, len(rows) * len(top[index])
+        if best is None or fit > best[0]:
+            best = fit, top[index], rows[index + 1 :]
+        if known >= expected.columns > 1:
             break
     if best is None:
         raise InvalidInput("The workbook is empty: it has not even a header")

@@ -8,14 +8,14 @@ import operator
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any
 
 import narwhals as nw
 import numpy as np
 
 from bndrift.client.counting.columns import EngineColumn
+from bndrift.client.counting.dialects import Frame, collected, with_plain_names
 from bndrift.client.counting.expressions import is_blank, joined, parsed
-from bndrift.client.counting.survey import Frame, collected, settle_marks, unrecognised_values
+from bndrift.client.counting.survey import settle_marks, unrecognised_values
 from bndrift.client.counting.tally import Needs, Tally
 from bndrift.errors import InvalidInput, quoted
 from bndrift.tables.coder import MOST_NAMED
@@ -51,7 +51,7 @@ class _Source:
     def __init__(self, frame: Frame, needs: Needs, count_column: str | None) -> None:
         header = tuple(frame.collect_schema())
         self._needs, self._plan = needs, needs.reader.plan(header, count_column, None)
-        self._frame = _with_plain_names(frame, header)
+        self._frame = with_plain_names(frame, header)
         self._schema = self._frame.collect_schema()
         self.has_bad_counts = self._had_rows = False
         self._weight = None if self._plan.count is None else self._count_of(f"c{self._plan.count}")
@@ -130,18 +130,6 @@ class _Source:
         number = number.cast(nw.Float64)
         small = nw.when((number >= 0) & (number < float(MOST_CASES))).then(number)
         return nw.when(small == small.floor()).then(small)
-
-
-def _with_plain_names(frame: Frame, header: tuple[str, ...]) -> Frame:
-    """Spark and DuckDB would read a dot in a column's name as a path, so they rename by place."""
-    names = [f"c{place}" for place in range(len(header))]
-    native: Any = frame.to_native()
-    if frame.implementation.is_spark_like():
-        return nw.from_native(native.toDF(*names))
-    if frame.implementation.is_duckdb():
-        places = ", ".join(f"#{place} AS {name}" for place, name in enumerate(names, 1))
-        return nw.from_native(native.project(places))
-    return frame.rename(dict(zip(header, names, strict=True)))
 
 
 def _may_have_blank_rows(tally: Tally) -> bool:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
 
 import narwhals as nw
 import pyarrow as pa
 
 from bndrift.client.counting.columns import EngineColumn
+from bndrift.client.counting.dialects import Frame, collected
 from bndrift.client.counting.expressions import is_number
 from bndrift.errors import InvalidInput, TooLarge
 from bndrift.tables.coder import MOST_NAMED
@@ -16,16 +16,8 @@ from bndrift.tables.columns import column_error
 from bndrift.tables.numbers import NumberParser
 from bndrift.tables.spellings import MISSING_SPELLINGS, TRUTHS, folded, loose_key
 
-Frame = nw.LazyFrame[Any]
-
 _MOST_SURVEYED = 500_000
 _PLAIN_NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,2})?$"
-
-
-def collected(frame: Frame) -> pa.Table:
-    if frame.implementation.is_polars():
-        return frame.collect(engine="streaming").to_arrow()
-    return frame.collect().to_arrow()
 
 
 def settle_marks(frame: Frame, columns: Sequence[EngineColumn]) -> bool:

@@ -67,14 +67,12 @@ def choose_period(times: Times) -> Period:
     return full[0] if full else min(fitting, key=lambda p: len(sizes[p]), default="day")
 
 
-def date_parts(frame: Frame, times: Times | None) -> list[str]:
+def date_parts(frame: Frame, times: Times) -> list[str]:
     """Columns such as `month`, each of whose new values would be an alert.
 
     The name is not enough: a car's `year` varies among the cases of one day.
     """
     named = [column for column in frame.columns if _DATE_PART.fullmatch(folded(column))]
-    if times is None:
-        return []
     days = period_starts(times, "day")
     return [column for column in named if _uniformity(frame, column, days) >= _MOSTLY]
 

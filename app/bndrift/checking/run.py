@@ -19,6 +19,7 @@ from bndrift.store.alerts import AlertFilter
 from bndrift.store.paging import TimeWindow
 from bndrift.tables import match_columns, read_frame
 from bndrift.tables.names import listed, need_column
+from bndrift.tables.times import Times
 from bndrift.unpacking import Body
 
 _USUAL_WARMUP = {"hour": 48, "day": 28, "week": 8, "month": 6}
@@ -106,10 +107,15 @@ class _File:
         found = calendar.find_times(frame, check.time_column)
         if not found and (check.period or not (check.network or check.reference)):
             raise calendar.no_times(frame)
-        self._time_column, times = found or (None, None)
-        self.period = None if times is None else check.period or calendar.choose_period(times)
-        self.starts = intake.period_starts(times, self.period) if found else None
-        self._date_parts = calendar.date_parts(frame, times)
+        self._time_column: str | None = None
+        self.period: Period | None = None
+        self.starts: Times | None = None
+        self._date_parts: list[str] = []
+        if found:
+            self._time_column, times = found
+            self.period = check.period or calendar.choose_period(times)
+            self.starts = intake.period_starts(times, self.period)
+            self._date_parts = calendar.date_parts(frame, times)
         parts = list(calendar.DATE_PARTS) if found else []
         self.time_columns = [self._time_column] if self._time_column else parts
         self.ignored = [
@@ -189,7 +195,7 @@ def _options(service: Service, check: Check, file: _File, info: NetworkInfo) -> 
             f"the file has none of the network's nodes ({listed([node.name for node in nodes])});"
             f" it has {listed(frame.columns)}"
         )
-    options = {"hidden": [node.name for node in nodes if node.name not in watched]}
+    options: dict[str, Any] = {"hidden": [n.name for n in nodes if n.name not in watched]}
     if file.starts is not None:
         labels = calendar.batch_labels(frame, list(watched.values()), file.starts)
         options["context"] = [node for node, column in watched.items() if column in labels]

@@ -67,7 +67,7 @@ def check(
         from bndrift.checking.run import Check, run
         from bndrift.networks.bundled import bundled_networks
 
-        is_bundled = network in bundled_networks() and not Path(network).is_file()
+        is_bundled = network in bundled_networks() and not Path(str(network)).is_file()
         wanted = Check(
             name=name or _name_of(file),
             body=read(file),

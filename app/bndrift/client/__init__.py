@@ -9,7 +9,7 @@ from bndrift.classifier_resources import ClassifierInfo
 from bndrift.client.alerts import AlertHandle
 from bndrift.client.channels import Channel
 from bndrift.client.classifiers import Classifier
-from bndrift.client.listing import Listing, Moment, Window, listing
+from bndrift.client.listing import Listing, Moment, Window, fetch_listing
 from bndrift.client.monitors import Monitor
 from bndrift.client.networks import Network
 from bndrift.client.transport import Transport
@@ -68,16 +68,16 @@ class Client:
         return Channel(self._transport, name)
 
     def networks(self) -> Listing[NetworkInfo]:
-        return listing(self._transport, NetworkInfo, "/v1/networks")
+        return fetch_listing(self._transport, NetworkInfo, "/v1/networks")
 
     def monitors(self) -> Listing[MonitorInfo]:
-        return listing(self._transport, MonitorInfo, "/v1/monitors")
+        return fetch_listing(self._transport, MonitorInfo, "/v1/monitors")
 
     def classifiers(self) -> Listing[ClassifierInfo]:
-        return listing(self._transport, ClassifierInfo, "/v1/classifiers")
+        return fetch_listing(self._transport, ClassifierInfo, "/v1/classifiers")
 
     def channels(self) -> Listing[ChannelInfo]:
-        return listing(self._transport, ChannelInfo, "/v1/channels")
+        return fetch_listing(self._transport, ChannelInfo, "/v1/channels")
 
     def alerts(
         self,
@@ -91,7 +91,7 @@ class Client:
     ) -> Listing[Alert]:
         """Newest first."""
         query = {"monitor": monitor, "state": state, "kind": kind, "node": node, **window}
-        return listing(
+        return fetch_listing(
             self._transport, Alert, "/v1/alerts", query | {"updated_since": updated_since}
         )
 
@@ -105,11 +105,11 @@ class Client:
     ) -> Listing[Incident]:
         """The alerts that fired at any time in the window, in brief."""
         query = {"monitor": monitor, "state": state, "node": node, **window}
-        return listing(self._transport, Incident, "/v1/incidents", query)
+        return fetch_listing(self._transport, Incident, "/v1/incidents", query)
 
     def trends(self) -> Listing[MonitorTrend]:
         """Each monitor's status and latest scores."""
-        return listing(self._transport, MonitorTrend, "/v1/trends")
+        return fetch_listing(self._transport, MonitorTrend, "/v1/trends")
 
     def health(self) -> dict[str, Any]:
         return self._transport.fetch(dict, "GET", "/healthz")

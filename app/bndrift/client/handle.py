@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from bndrift.client.data import content_of
 from bndrift.client.decoding import Resource
-from bndrift.client.listing import Listing, listing
+from bndrift.client.listing import Listing, fetch_listing
 from bndrift.client.transport import Transport, path_of
 
 Info = TypeVar("Info")
@@ -36,7 +36,7 @@ class Handle(Generic[Info]):
         return self._transport.fetch(kind, method, self._path + path, **request)
 
     def _list(self, kind: type[Resource], path: str, query: Mapping[str, Any]) -> Listing[Resource]:
-        return listing(self._transport, kind, self._path + path, query)
+        return fetch_listing(self._transport, kind, self._path + path, query)
 
     def _post(self, kind: type[Resource], path: str, data: Any, **request: Any) -> Resource:
         """`data` is normalised."""

@@ -60,7 +60,7 @@ class Listing(list[Resource], Generic[Resource]):
             yield field.name, _plain(values) if nested else values
 
 
-def listing(
+def fetch_listing(
     transport: Transport, kind: type[Resource], path: str, query: Mapping[str, Any] | None = None
 ) -> Listing[Resource]:
     return Listing(kind, _items(transport, path, dict(query or {})))

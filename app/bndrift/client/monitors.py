@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from bndrift.chart_resources import ComparedTable, LatentSeries, ScoreSeries
 from bndrift.client.data import Data, as_json, is_lazy, normalised
 from bndrift.client.handle import Handle, random_key
-from bndrift.client.listing import Listing, Moment, Window, listing
+from bndrift.client.listing import Listing, Moment, Window, fetch_listing
 from bndrift.client.networks import Network, model_of
 from bndrift.resources import (
     Alert,
@@ -143,7 +143,7 @@ class Monitor(Handle[MonitorInfo]):
 
     def alerts(self, state: AlertState | None = None, **window: Unpack[Window]) -> Listing[Alert]:
         query = {"monitor": self.name, "state": state, **window}
-        return listing(self._transport, Alert, "/v1/alerts", query)
+        return fetch_listing(self._transport, Alert, "/v1/alerts", query)
 
     def score_series(
         self, *, nodes: int | None = None, node: Sequence[str] = (), **span: Unpack[Thinning]

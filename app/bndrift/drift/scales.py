@@ -94,4 +94,5 @@ class Scales:
         cells = np.add.outer(self._grid.table_start[tests], [0, 1])
         before = np.array([reference.take(cells) for reference in windows.references])
         after, before = windows.total.take(cells) - before, before + windows.prior.take(cells)
-        return np.greater(after[..., 1] * before[..., 0], before[..., 1] * after[..., 0])
+        rose: Bools = after[..., 1] * before[..., 0] > before[..., 1] * after[..., 0]
+        return rose

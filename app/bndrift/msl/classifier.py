@@ -111,6 +111,6 @@ class Classifier(State):
 
 def fingerprint(batch: Batch) -> str:
     """The same for the same cases, whatever file they came in. Codes never change their meaning."""
-    digest = hashlib.sha256(np.ascontiguousarray(batch.rows.labels, np.int64))
+    digest = hashlib.sha256(batch.rows.labels.astype(np.int64).tobytes())
     digest.update(np.where(np.isnan(batch.rows.values), np.inf, batch.rows.values).tobytes())
     return digest.hexdigest()

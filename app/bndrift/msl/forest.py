@@ -102,7 +102,7 @@ def _as_arrays(grown: Any, leaves: Ints, labels: Ints, scaling: Scaling) -> Tree
         children=np.where(leaf, np.arange(len(leaf)), [left, right]).T.astype(np.int16, order="C"),
         counts=counts.reshape(-1, classes).astype(np.int16),
         depth=grown.max_depth,
-        gains=np.bincount(inputs, np.maximum(gains, 0) * ~leaf, len(scaling.centre)),
+        gains=np.bincount(inputs, np.maximum(gains, 0) * ~leaf, len(scaling.centre)).astype(float),
     )
 
 

@@ -18,7 +18,8 @@ class Forecast(NamedTuple):
 
     @property
     def labels(self) -> Ints:
-        return self.probabilities.argmax(axis=0)
+        labels: Ints = self.probabilities.argmax(axis=0)
+        return labels
 
 
 @dataclass(frozen=True, eq=False)

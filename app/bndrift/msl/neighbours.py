@@ -38,7 +38,8 @@ class Neighbours:
         norms = np.einsum("ij,ij->j", weighted, weighted)
         retained = len(self._labels)
         distances, rows = self._nearest(queries, norms, retained, self._periods)
-        aged = distances * (1 + (retained - rows).astype(np.float32) / _AGEING_ROWS)
+        ages = (retained - rows).astype(np.float32)
+        aged = np.multiply(distances, 1 + ages / _AGEING_ROWS)
         periods = min(_RECENT_PERIODS, retained)
         recent = self._nearest(queries, norms, min(_RECENT_ROWS, retained), periods)
         votes = [

@@ -156,7 +156,7 @@ class _Pass:
 
     def _codes(self, block: Block) -> Ints:
         columns = dict(zip(self._plan.read, block, strict=True))
-        codes = []
+        codes: list[Ints] = []
         for place, coder, unknown in self._work:
             if place is None:
                 codes.append(np.full(len(block[0]), MISSING, np.int8))

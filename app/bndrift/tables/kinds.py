@@ -60,7 +60,9 @@ def kind_of_numbers(name: str, numbers: Floats) -> ColumnKind:
     words = _words(name)
     if _TIME_WORDS.intersection(words) and _are_times(numbers):
         return ColumnKind.time
-    if _DATE_WORDS.intersection(words) and np.all((numbers > _SERIALS[0]) & (numbers < _SERIALS[1])):
+    if _DATE_WORDS.intersection(words) and np.all(
+        (numbers > _SERIALS[0]) & (numbers < _SERIALS[1])
+    ):
         return ColumnKind.time
     if not np.all(numbers == np.floor(numbers)):
         return ColumnKind.number

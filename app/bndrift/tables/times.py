@@ -56,7 +56,8 @@ def look_like_dates(texts: pa.Array) -> Bools:
     """Which texts are spelt as a date, in whichever order, or as a time of day."""
     plain = _plain(texts)
     fits = [matches(plain, pattern) for pattern in _PATTERNS.values()]
-    return np.any([*fits, matches(plain, r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)? *(?:[ap]m)?")], axis=0)
+    fits.append(matches(plain, r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)? *(?:[ap]m)?"))
+    return np.asarray(np.any(fits, axis=0))
 
 
 def from_epoch(numbers: Floats) -> Times:
@@ -162,7 +163,8 @@ class _Fields:
     def _month(self) -> Ints:
         names = pc.index_in(self._parts["month"], from_texts(list(_MONTH_NUMBERS)))
         named = np.array([*_MONTH_NUMBERS.values(), 0])[filled(names, np.int32, -1)]
-        return named + self.number("month")
+        months: Ints = named + self.number("month")
+        return months
 
     def _real(self, name: str, default: int) -> Floats:
         if name not in self._parts:

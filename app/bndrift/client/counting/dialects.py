@@ -29,11 +29,14 @@ def with_plain_names(frame: Frame, header: tuple[str, ...]) -> Frame:
     names = [f"c{place}" for place in range(len(header))]
     native: Any = frame.to_native()
     if frame.implementation.is_spark_like():
-        return nw.from_native(native.toDF(*names))
-    if frame.implementation.is_duckdb():
+        native = native.toDF(*names)
+    elif frame.implementation.is_duckdb():
         places = ", ".join(f"#{place} AS {name}" for place, name in enumerate(names, 1))
-        return nw.from_native(native.project(places))
-    return frame.rename(dict(zip(header, names, strict=True)))
+        native = native.project(places)
+    else:
+        return frame.rename(dict(zip(header, names, strict=True)))
+    renamed: Frame = nw.from_native(native)
+    return renamed
 
 
 @contextmanager

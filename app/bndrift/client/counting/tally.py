@@ -38,7 +38,8 @@ class Needs:
     @classmethod
     def of(cls, monitor: MonitorInfo, network: NetworkInfo) -> Self:
         needed = {column for family in monitor.families for column in family}
-        variables, readers_of = [], defaultdict(list)
+        variables: list[Variable] = []
+        readers_of = defaultdict(list)
         for node in network.nodes:
             column = monitor.columns.get(node.name, node.name)
             if column in needed and node.name not in monitor.hidden:

@@ -29,7 +29,7 @@ def add_batch(
         raise InvalidInput("replace: say which batch, by its time or its Idempotency-Key")
     with editing(service, name) as editor:
         edit = _Edit(editor, intake, replace)
-        cursor = edit.put(time, counts, key)
+        (cursor,) = edit.put(key)
         changed = edit.finish()
         if cursor > editor.head and editor.outcome:
             return _fresh_result(editor, intake, cursor, counts), changed
@@ -41,8 +41,7 @@ def backfill(
 ) -> tuple[Backfill, bool]:
     with editing(service, name) as editor:
         edit = _Edit(editor, intake, replace)
-        times = sorted(time for time in intake.batches if time)
-        cursors = [edit.put(time, intake.batches[time], None) for time in times]
+        cursors = edit.put()
         changed = edit.finish()
         alerts = history.count_opened(editor.connection, editor.monitor.id, cursors)
     cases = sum(counts.cases for counts in intake.batches.values())
@@ -76,33 +75,29 @@ class _Edit:
         if self.intake.absent_columns and any(c.cases for c in self.intake.batches.values()):
             self._check_first_batch()
 
-    def put(self, time: datetime | None, counts: Counts, key: str | None) -> Cursor:
-        """Where the batch stands in the record, whether it is new, replaced or a repeat."""
-        editor = self.editor
-        stored_key = f"key {key}" if key is not None else time and f"time {time.isoformat()}"
-        used = stored_key and record.batch_by_key(editor.connection, editor.monitor.id, stored_key)
-        if not used:
-            values = self._values(time or self._now(), counts)
-            values |= {
-                "monitor_id": editor.monitor.id,
-                "layout_id": editor.plan.id,
-                "key": stored_key,
-            }
-            cursor = Cursor(values["time"], record.add_batch(editor.connection, values))
-        elif self._is_repeat(used, time, counts):
-            return Cursor(used.time, used.id)
-        else:
-            cursor = Cursor(time or used.time, used.id)
-            record.replace_batch(editor.connection, used.id, self._values(cursor.time, counts))
-            self.replaced.append(used)
-        self.added.append(Batch(cursor, counts))
-        return cursor
+    def put(self, key: str | None = None) -> list[Cursor]:
+        """Where the batches stand in the record, whether they are new, replaced or repeats."""
+        connection, monitor_id = self.editor.connection, self.editor.monitor.id
+        keys = {time: _stored_key(time, key) for time in self.intake.batches}
+        used = record.batches_by_key(connection, monitor_id, [*filter(None, keys.values())])
+        owner = {"monitor_id": monitor_id, "layout_id": self.editor.plan.id}
+        cursors, new, rows = [], [], []
+        for time, counts in sorted(self.intake.batches.items()):
+            if keys[time] in used:
+                cursors.append(self._put_again(used[keys[time]], time, counts))
+            else:
+                new.append(counts)
+                rows.append(self._values(time or self._now(), counts) | owner | {"key": keys[time]})
+        places = record.add_batches(connection, rows)
+        self.added += map(Batch, places, new)
+        return sorted(cursors + places)
 
     def finish(self) -> bool:
         """Whether the record changed."""
         if not self.added:
             return False
         monitor = self.editor.monitor
+        self.added.sort(key=lambda batch: batch.cursor)
         touched = [batch.cursor for batch in self.added]
         touched += [Cursor(old.time, old.id) for old in self.replaced]
         cases = sum(batch.counts.cases for batch in self.added)
@@ -115,6 +110,15 @@ class _Edit:
             last_arrival=self.editor.service.now(),
         )
         return True
+
+    def _put_again(self, used: Record, time: datetime | None, counts: Counts) -> Cursor:
+        if self._is_repeat(used, time, counts):
+            return Cursor(used.time, used.id)
+        cursor = Cursor(time or used.time, used.id)
+        record.replace_batch(self.editor.connection, used.id, self._values(cursor.time, counts))
+        self.replaced.append(used)
+        self.added.append(Batch(cursor, counts))
+        return cursor
 
     def _check_first_batch(self) -> None:
         plan = self.editor.plan
@@ -162,6 +166,12 @@ class _Edit:
             "absent_columns": self.intake.absent_columns,
             "counts": counts.pack(),
         }
+
+
+def _stored_key(time: datetime | None, key: str | None) -> str | None:
+    if key is not None:
+        return f"key {key}"
+    return f"time {time.isoformat()}" if time else None
 
 
 def _check_open(editor: Editor, batch: Record) -> None:

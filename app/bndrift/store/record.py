@@ -46,9 +46,9 @@ class Cursor(NamedTuple):
 
 BEGINNING = Cursor(datetime(1000, 1, 1, tzinfo=UTC), 0)
 
-_ADD_BATCH = insert(batches).returning(batches.c.id)
-_BY_KEY = select(batches).where(
-    batches.c.monitor_id == bindparam("monitor"), batches.c.key == bindparam("key")
+_ADD_BATCHES = insert(batches).returning(batches.c.time, batches.c.id)
+_BY_KEYS = select(batches).where(
+    batches.c.monitor_id == bindparam("monitor"), batches.c.key.in_(bindparam("keys"))
 )
 
 
@@ -66,9 +66,9 @@ def batches_from(monitor_id: int, layout_id: int, cursor: Cursor) -> ColumnEleme
     )
 
 
-def add_batch(connection: Connection, values: Mapping[str, Any]) -> int:
-    batch_id: int = connection.execute(_ADD_BATCH, values).scalar_one()
-    return batch_id
+def add_batches(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> list[Cursor]:
+    """Their places, in order of time."""
+    return sorted(Cursor(*row) for row in connection.execute(_ADD_BATCHES, rows)) if rows else []
 
 
 def replace_batch(connection: Connection, batch_id: int, values: Mapping[str, Any]) -> None:
@@ -79,8 +79,15 @@ def remove_batch(connection: Connection, batch_id: int) -> None:
     connection.execute(delete(batches).where(batches.c.id == batch_id))
 
 
-def batch_by_key(connection: Connection, monitor_id: int, key: str) -> Record | None:
-    return connection.execute(_BY_KEY, {"monitor": monitor_id, "key": key}).first()
+def batches_by_key(
+    connection: Connection, monitor_id: int, keys: Sequence[str]
+) -> dict[str | None, Record]:
+    parts = (keys[at : at + _BATCHES_A_QUERY] for at in range(0, len(keys), _BATCHES_A_QUERY))
+    return {
+        row.key: row
+        for part in parts
+        for row in connection.execute(_BY_KEYS, {"monitor": monitor_id, "keys": part})
+    }
 
 
 def batch_by_id(connection: Connection, monitor_id: int, batch_id: int) -> Record | None:

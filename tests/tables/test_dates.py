@@ -69,6 +69,12 @@ def test_epoch_times_in_any_unit(desk, per_second):
     assert starts(desk, as_csv(numbers), "hour") == HOURS
 
 
+@pytest.mark.parametrize("mark", [".", ","])
+def test_a_spreadsheets_day_numbers(desk, mark):
+    numbers = [text.replace(".", mark) for text in ("45293", "45323.5", "45351.9583333")]
+    assert starts(desk, as_csv(numbers), "hour") == HOURS
+
+
 @pytest.mark.parametrize("kind", [pa.timestamp("ns"), pa.timestamp("s", "Asia/Tokyo")])
 def test_typed_times(desk, kind):
     table = arrow(ROWS).append_column("when", pa.array(TIMES).cast(kind))

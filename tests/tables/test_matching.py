@@ -172,3 +172,30 @@ def test_a_counted_row_stands_for_that_many_cases(desk):
 def test_a_count_is_a_whole_number_from_zero(desk, count):
     body = f"city,smoker,rooms,rent,n\nx,t,1,1,2\nx,t,1,1,{count}\n"
     assert "Row 2 below the header, column 'n'" in desk.refusal(body, count_column="n")
+
+
+def saved(rows, form):
+    if form == "xlsx":
+        return workbook([COLUMNS, *rows])
+    return delimited(rows, delimiter=form).encode()
+
+
+@pytest.mark.parametrize("form", ["xlsx", ",", "\t"])
+def test_a_point_is_doubted_beside_decimal_commas(desk, form):
+    rows = [["Zürich", "yes", "1,0", "1.600"], ["Zürich", "no", "2,0", "900"]]
+    assert "'1.600' is ambiguous" in desk.refusal(saved(rows, form))
+    rows[1][3] = "900,5"
+    assert desk.tally(saved(rows, form))["rent", "1", "(1500, inf)"] == 1
+
+
+@pytest.mark.parametrize("form", ["xlsx", ",", ";"])
+def test_a_row_of_totals_is_told_from_a_case_by_its_sum(desk, form):
+    rows = [["Zürich", "yes", 1, 400.25], ["Zürich", "no", 10, 900]]
+    totals = [["Grand Total", None, None, 1300.25], [None] * 4]
+    assert "total of column 'rent'" in desk.refusal(saved(rows + totals, form))
+    assert desk.result(saved([*rows, ["Total", "no", 2, 700]], form))["cases"] == 3
+
+
+def test_an_unknown_value_has_one_name_in_any_unicode_form(desk):
+    rows = [[unicodedata.normalize(form, "Genève"), True, 1, 3] for form in ("NFC", "NFD")]
+    assert desk.result(delimited(rows).encode())["nodes"][0]["unknown_values"] == {"Genève": 2}

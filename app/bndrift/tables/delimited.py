@@ -12,7 +12,13 @@ from bndrift.errors import InvalidInput, quoted
 from bndrift.limits import MEGABYTE, Limits
 from bndrift.tables.ahead import map_ahead
 from bndrift.tables.arrow import CODED_TEXT
-from bndrift.tables.dialect import Dialect, find_dialect, plain_dialect
+from bndrift.tables.dialect import (
+    Dialect,
+    find_dialect,
+    has_decimal_commas,
+    last_row,
+    plain_dialect,
+)
 from bndrift.tables.quoting import last_line_end, whole_rows
 from bndrift.tables.source import Block, Expected, Source, check_shape, cut, refusing_damage
 from bndrift.unpacking import Body, line_at, part_of, size_of
@@ -25,6 +31,7 @@ _LEAST_STRETCH = MEGABYTE // 2
 _LONGEST_ROW = 64 * MEGABYTE
 _HEAD = 4 * MEGABYTE
 _SHORT_HEAD = 2**16
+_GLANCE = 2**12
 
 
 class DelimitedSource(Source):
@@ -32,7 +39,13 @@ class DelimitedSource(Source):
         self._text = text
         self._dialect = _dialect_of(text, limits, expected)
         self.header = self._dialect.header
-        self.decimal_commas_likely = self._dialect.separator == ";"
+        self.decimal_commas_likely = has_decimal_commas(
+            part_of(text, self._dialect.start, _GLANCE), self._dialect.separator
+        )
+
+    def last_row(self) -> Sequence[str]:
+        start = max(size_of(self._text) - _GLANCE, self._dialect.start)
+        return last_row(part_of(self._text, start, _GLANCE), self._dialect.separator)
 
     def blocks(self, places: Sequence[int]) -> Iterator[Block]:
         for table in map_ahead(partial(self._parse, tuple(places)), self._stretches()):

@@ -8,8 +8,9 @@ from itertools import islice
 
 from bndrift.errors import InvalidInput
 from bndrift.tables.header import ROWS_SEARCHED, Row, find_header, known_names, usual_width
+from bndrift.tables.quoting import last_line_end
 from bndrift.tables.source import Expected
-from bndrift.tables.spellings import folded, readings
+from bndrift.tables.spellings import DECIMAL_COMMA, folded, readings
 
 _SEPARATORS = "\t;,|"
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
@@ -49,6 +50,21 @@ def find_dialect(head: bytes, expected: Expected) -> Dialect:
         raise InvalidInput("The table is empty: it has not even a header")
     _, dialect = max(trials, key=lambda trial: trial[0])
     return Dialect(dialect.separator, dialect.header, skipped + dialect.start)
+
+
+def has_decimal_commas(rows: bytes, separator: str) -> bool:
+    """Whether the separator, or a value in these first rows, speaks for decimal commas."""
+    if separator == ";":
+        return True
+    edge = '"' if separator == "," else f'["\r\n{re.escape(separator)}]'
+    return re.search(f"{edge}{DECIMAL_COMMA}{edge}".encode(), rows) is not None
+
+
+def last_row(tail: bytes, separator: str) -> Row:
+    """The fields of the last line that is not empty."""
+    filled = tail.rstrip(b" \r\n" + separator.encode())
+    rows, _ = _split([filled[last_line_end(filled) :]], separator)
+    return rows[0] if rows else ()
 
 
 def _separators_in(lines: list[bytes]) -> list[str]:

@@ -12,6 +12,7 @@ from bndrift.tables.ipc import IpcSource
 from bndrift.tables.json_tables import read_json
 from bndrift.tables.parquet import ParquetSource
 from bndrift.tables.source import Expected, Source, check_shape
+from bndrift.tables.totals import refuse_totals
 from bndrift.tables.workbook import read_workbook
 from bndrift.unpacking import Body, part_of, unpacked
 
@@ -35,6 +36,7 @@ def open_table(body: Body | Source, limits: Limits, expected: Expected) -> Itera
         return
     with unpacked(body, limits, "body_bytes") as plain:
         if source := _binary_source(plain, limits, expected):
+            refuse_totals(source)
             yield source
             return
         with as_utf8(plain, limits.code_page) as text:
@@ -43,6 +45,7 @@ def open_table(body: Body | Source, limits: Limits, expected: Expected) -> Itera
             else:
                 source = DelimitedSource(text, limits, expected)
             check_shape(limits, len(source.header))
+            refuse_totals(source)
             yield source
 
 

@@ -1,6 +1,7 @@
 """A whole table in memory, for learning networks and for classifiers."""
 
 from collections.abc import Hashable, Sequence
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow as pa
 from bndrift.arrays import Floats, Ints
 from bndrift.errors import InvalidInput, quoted
 from bndrift.limits import Limits
-from bndrift.tables.arrow import TEXT, as_text, distinct, from_numpy, mask
+from bndrift.tables.arrow import CODED_TEXT, TEXT, as_text, distinct, floats, from_numpy, mask, view
 from bndrift.tables.coder import Coder
 from bndrift.tables.columns import ColumnReader
 from bndrift.tables.formats import open_table
@@ -75,6 +76,13 @@ class Frame:
         array, reader = self._open(column)
         numbers = reader.numbers(array, self._row_numbers)
         return np.where(np.isfinite(numbers), numbers, np.nan)
+
+    def numbers_of(self, columns: Sequence[str]) -> Floats:
+        """Columns × rows, as `numbers` gives them. Plain ones are parsed together, for speed."""
+        arrays = [self._arrays[self._exact(column)] for column in columns]
+        plain = None if self._commas_likely else _plain_numbers(arrays)
+        rows = [self.numbers(column) for column in columns] if plain is None else plain
+        return np.reshape(rows, (len(columns), self.rows))
 
     def categories(self, column: str) -> tuple[Ints, list[str]]:
         """Codes, with `MISSING` for gaps, and the values in order of first appearance.
@@ -146,9 +154,28 @@ class Frame:
         return texts.take(from_numpy(used)), renumbered[places]
 
     def _open(self, column: str) -> tuple[pa.Array, ColumnReader]:
-        if column not in self._arrays:
-            column = self.columns[need_column(self.columns, column, "this request")]
+        column = self._exact(column)
         return self._arrays[column], ColumnReader(column, tuple, self._commas_likely)
+
+    def _exact(self, column: str) -> str:
+        if column in self._arrays:
+            return column
+        return self.columns[need_column(self.columns, column, "this request")]
+
+
+def _plain_numbers(arrays: list[pa.Array]) -> list[Floats] | None:
+    """None unless every value is text that spells a finite number, without any format."""
+    if not arrays or any(array.type != CODED_TEXT or array.null_count for array in arrays):
+        return None
+    texts = [array.dictionary for array in arrays]
+    try:
+        numbers = floats(pa.concat_arrays(texts))
+    except pa.ArrowInvalid:
+        return None
+    if not np.isfinite(numbers).all():
+        return None
+    starts = accumulate(map(len, texts), initial=0)
+    return [numbers[next(starts) :][view(array, np.int32)] for array in arrays]
 
 
 def _spell_two_truths(keys: list[Hashable]) -> bool:
@@ -181,6 +208,8 @@ def _coded(part: pa.Array) -> pa.Array:
     if texts.null_count:
         return as_text(part).dictionary_encode()
     texts.validate(full=True)
+    if part.type == CODED_TEXT:
+        return part
     return pa.DictionaryArray.from_arrays(part.indices.cast(pa.int32()), texts)
 
 

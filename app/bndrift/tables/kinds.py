@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from bndrift.arrays import Floats
 from bndrift.tables.arrow import matches, view
-from bndrift.tables.times import from_epoch, look_like_dates
+from bndrift.tables.times import from_epoch, from_serials, look_like_dates
 
 
 class ColumnKind(StrEnum):
@@ -37,8 +37,6 @@ _ID_WORDS = {"id", "uuid", "guid", "pk", "rowid", "rownum", "rownames", "uid"}
 _KEY_WORDS = {"key", "no", "nr", "num", "number", "ref", "serial", "index", "idx", "row", "code"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "when", "created", "updated", "modified"}
 _TIME_WORDS = _DATE_WORDS | {"time", "ts", "epoch", "at", "day", "dt", "unix"}
-_SERIALS = (29_000, 62_000)
-"""A spreadsheet's numbers for the days from about 1980 to 2070."""
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "description", "text", "message", "remarks"}
 _ENOUGH_ROWS = 20
 _MOST_CATEGORIES = 50
@@ -60,9 +58,7 @@ def kind_of_numbers(name: str, numbers: Floats) -> ColumnKind:
     words = _words(name)
     if _TIME_WORDS.intersection(words) and _are_times(numbers):
         return ColumnKind.time
-    if _DATE_WORDS.intersection(words) and np.all(
-        (numbers > _SERIALS[0]) & (numbers < _SERIALS[1])
-    ):
+    if _DATE_WORDS.intersection(words) and not np.isnat(from_serials(numbers)).any():
         return ColumnKind.time
     if not np.all(numbers == np.floor(numbers)):
         return ColumnKind.number

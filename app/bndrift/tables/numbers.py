@@ -70,11 +70,7 @@ class NumberParser:
         texts = _plain(texts)
         fits = _fits(texts)
         self._mark = self._mark or _mark_shown(fits) or self._settle(texts, fits)
-        mark = self._mark or "."
-        numbers = _read(texts, fits[mark], mark)
-        other = "." if mark == "," else ","
-        # A value that only the other mark explains can still mean just one number.
-        return np.where(fits[mark], numbers, _read(texts, fits[other] & ~fits[mark], other))
+        return _read_either(texts, fits, self._mark or ".")
 
     def _settle(self, texts: pa.Array, fits: dict[str, Bools]) -> str | None:
         """The mark that the rest of the column shows, if values here depend on it."""
@@ -91,6 +87,13 @@ class NumberParser:
             "separates thousands. Save the table with commas between fields, decimal points "
             "and no thousands separators"
         )
+
+
+def likely_numbers(texts: pa.Array, mark: str) -> Floats:
+    """For a look at a column that may not be needed: `mark` decides what the values leave open."""
+    texts = _plain(texts)
+    fits = _fits(texts)
+    return _read_either(texts, fits, _mark_shown(fits) or mark)
 
 
 def _bare_numbers(texts: pa.Array, mark: str) -> Floats:
@@ -124,6 +127,13 @@ def _fits(texts: pa.Array) -> dict[str, Bools]:
 def _mark_shown(fits: dict[str, Bools]) -> str | None:
     points, commas = np.sum(fits["."] & ~fits[","]), np.sum(fits[","] & ~fits["."])
     return None if points == commas else "." if points > commas else ","
+
+
+def _read_either(texts: pa.Array, fits: dict[str, Bools], mark: str) -> Floats:
+    """A value that only the other mark explains can still mean just one number."""
+    other = "." if mark == "," else ","
+    numbers = _read(texts, fits[mark], mark)
+    return np.where(fits[mark], numbers, _read(texts, fits[other] & ~fits[mark], other))
 
 
 def _read(texts: pa.Array, chosen: Bools, mark: str) -> Floats:

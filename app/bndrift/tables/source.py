@@ -33,6 +33,7 @@ class Expected:
 class Source(ABC):
     header: tuple[str, ...]
     decimal_commas_likely = False
+    """Then `1.234` may be a whole number."""
 
     @abstractmethod
     def blocks(self, places: Sequence[int]) -> Iterator[Block]:
@@ -40,6 +41,10 @@ class Source(ABC):
 
     def column(self, place: int) -> Iterator[pa.Array]:
         return (block[0] for block in self.blocks([place]))
+
+    def last_row(self) -> Sequence[str]:
+        """The last row that is not empty, in the formats that spreadsheets write."""
+        return ()
 
 
 class HeldSource(Source):

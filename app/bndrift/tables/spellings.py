@@ -25,6 +25,8 @@ NUMBER_PATTERNS = {
     ",": _NUMBER.format(mark=",", group="[. '’]"),
 }
 _NUMBERS = {mark: re.compile(pattern) for mark, pattern in NUMBER_PATTERNS.items()}
+DECIMAL_COMMA = r"-?[0-9][0-9.]{0,20},[0-9]{1,2}"
+"""A value whose comma cannot separate thousands."""
 _LONGEST_NUMBER = 100
 _LONGEST_STORED = 200
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -78,8 +80,8 @@ def storable(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """A value as it is shown: storable, trimmed, and a whole number without its `.0`."""
-    plain = storable(text.strip())
+    """A value as it is shown: storable, trimmed, composed, and a whole number without its `.0`."""
+    plain = storable(unicodedata.normalize("NFC", text.strip()))
     return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(plain)) else plain
 
 

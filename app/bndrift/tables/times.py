@@ -43,9 +43,12 @@ _DATES = (
 _COMPACT = r"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)"
 _COMPACT += r"(?P<hour>[0-2]\d)(?P<minute>[0-5]\d)(?P<second>[0-5]\d)"
 _PATTERNS = {date: _WEEKDAY + date + _CLOCK for date in _DATES} | {_COMPACT: _COMPACT}
-_EPOCH = r"\d+(?:\.\d*)?(?:e\+?\d\d?)?"
+_NUMBER = r"\d+(?:[.,]\d*)?(?:e\+?\d\d?)?"
 # From 1973 to 2128 in seconds, so that no two units, and no date without separators, overlap.
 _EPOCH_SECONDS = (1e8, 5e9)
+_SERIALS = (29_000, 62_000)
+"""A spreadsheet's numbers for the days from about 1980 to 2070."""
+_SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 
 
 def is_temporal(array: pa.Array) -> bool:
@@ -54,6 +57,8 @@ def is_temporal(array: pa.Array) -> bool:
 
 def look_like_dates(texts: pa.Array) -> Bools:
     """Which texts are spelt as a date, in whichever order, or as a time of day."""
+    if not matches(texts, r"(?s).*\d\D*\d.*").any():  # Spares compiling the long patterns.
+        return np.zeros(len(texts), bool)
     plain = _plain(texts)
     fits = [matches(plain, pattern) for pattern in _PATTERNS.values()]
     fits.append(matches(plain, r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)? *(?:[ap]m)?"))
@@ -67,6 +72,14 @@ def from_epoch(numbers: Floats) -> Times:
         seconds = numbers / per_second
         fits = (seconds >= _EPOCH_SECONDS[0]) & (seconds < _EPOCH_SECONDS[1])
         times[fits] = np.round(numbers[fits] * (1e6 / per_second)).astype(np.int64).view(_UNIT)
+    return times
+
+
+def from_serials(numbers: Floats) -> Times:
+    """A spreadsheet's dates that have lost their format, to the second."""
+    times = np.full(len(numbers), _NO_TIME)
+    fits = (numbers > _SERIALS[0]) & (numbers < _SERIALS[1])
+    times[fits] = _SERIAL_ZERO + np.round(numbers[fits] * 86_400).astype("timedelta64[s]")
     return times
 
 
@@ -94,7 +107,8 @@ class TimeParser:
             except pa.ArrowInvalid:
                 continue
         texts = _plain(texts)
-        times = from_epoch(floats(only_where(matches(texts, _EPOCH), texts)))
+        numbers = floats(pc.replace_substring(only_where(matches(texts, _NUMBER), texts), ",", "."))
+        times = np.fmax(from_epoch(numbers), from_serials(numbers))
         for date in _PATTERNS:
             if not np.isnat(times).any():
                 break

@@ -11,7 +11,7 @@ from bndrift.limits import MEGABYTE, Limits
 from bndrift.tables.arrow import from_texts
 from bndrift.tables.header import ROWS_SEARCHED, find_header, known_names
 from bndrift.tables.source import Expected, HeldSource, Source, check_padding, check_shape
-from bndrift.tables.spellings import text_of
+from bndrift.tables.spellings import DECIMAL_COMMA, text_of
 from bndrift.unpacking import Body, opened
 
 # A cell that closes itself holds only a style, and takes no room.
@@ -19,6 +19,7 @@ _PLACED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*
 _PLACED_ROW = re.compile(rb"""\sr\s*=\s*["'](\d{1,10})["']""")
 _ROW_OR_UNPLACED_CELL = re.compile(rb"<(?:\w+:)?(?:(row)|c(?![^<>]*\sr\s*=))[\s/>]")
 _BYTES_PER_CELL = 32
+_ROWS_GLANCED = 20
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
@@ -41,8 +42,20 @@ def read_workbook(body: Body, limits: Limits, expected: Expected) -> Source:
         raise InvalidInput("The workbook is empty: it has not even a header")
     _, header, rows = best
     check_shape(limits, len(header))
-    columns = (from_texts(list(map(text_of, cells))) for cells in zip(*rows, strict=True))
-    return HeldSource(header, [dict(enumerate(columns))])
+    return _Sheet(header, rows)
+
+
+class _Sheet(HeldSource):
+    def __init__(self, header: list[str], rows: list[list[Any]]) -> None:
+        columns = (from_texts(list(map(text_of, cells))) for cells in zip(*rows, strict=True))
+        super().__init__(header, [dict(enumerate(columns))])
+        # Numbers that were pasted from another locale stay text.
+        texts = (cell for row in rows[:_ROWS_GLANCED] for cell in row if isinstance(cell, str))
+        self.decimal_commas_likely = any(map(re.compile(DECIMAL_COMMA).fullmatch, texts))
+        self._last_row = list(map(text_of, next(filter(any, reversed(rows)), ())))
+
+    def last_row(self) -> list[str]:
+        return self._last_row
 
 
 def _sheets(body: Body) -> Iterator[list[list[Any]]]:

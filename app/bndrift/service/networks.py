@@ -1,12 +1,9 @@
 """Creating, reading and deleting networks."""
 
 import itertools
-import multiprocessing
-import os
-import threading
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Row
@@ -27,6 +24,7 @@ from bndrift.resources import (
     TableRow,
 )
 from bndrift.service.cache import Cache
+from bndrift.service.child import Children
 from bndrift.service.context import Service
 from bndrift.service.creation import refuse_other_content
 from bndrift.store import networks
@@ -64,12 +62,11 @@ def learn(
         "like": like and load(service, like),
         "count_column": count_column,
     }
-    # A child process leaves the interpreter lock, and afterwards the memory, to other requests.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent) as child:
-        try:
-            learned = child.submit(learning.learn, body, service.limits, **options).result()
-        except BrokenProcessPool as error:
-            raise Unavailable("learning was stopped, probably for lack of memory") from error
+    job = partial(learning.learn, body, service.limits, **options)
+    try:
+        learned = service.part(Children).run(job)
+    except BrokenProcessPool as error:
+        raise Unavailable("learning was stopped, probably for lack of memory") from error
     skipped = [SkippedColumn(*column) for column in learned.skipped]
     return _create(service, name, learned.network, skipped)
 
@@ -120,17 +117,6 @@ def delete(service: Service, name: str) -> None:
         if users := networks.users(connection, network_id):
             raise Conflict(f"network {quoted(name)} is used by monitor {quoted(users[0])}")
         networks.remove(connection, network_id)
-
-
-def _end_with_parent() -> None:
-    """The child of a service that was killed would wait for more work for ever."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _cache() -> Cache[Network]:

@@ -1,6 +1,6 @@
 """How long the dashboard's views take to draw, each in a new browser profile.
 
-python -m benchmarks.dashboard NETWORK_FILE [--batches 1000]
+python -m benchmarks.dashboard (--network FILE | --nodes 1000) [--batches 1000] [--cases 200]
 """
 
 import argparse
@@ -28,12 +28,23 @@ _BATCHES_A_REQUEST = 200
 _START = datetime(2025, 1, 1, tzinfo=UTC)
 
 
-def fill(http: httpx.Client, name: str, file: Path, batches: int, cases: int = 200) -> None:
+def tree(nodes: int) -> bytes:
+    """The BIF of a network of two-state nodes, in which each has up to three children."""
+    lines = ["network tree {}", "probability (n0) { table 0.5, 0.5; }"]
+    lines += [f"variable n{n} {{ type discrete [2] {{ a, b }}; }}" for n in range(nodes)]
+    lines += [
+        f"probability (n{n} | n{(n - 1) // 3}) {{ (a) 0.9, 0.1; (b) 0.1, 0.9; }}"
+        for n in range(1, nodes)
+    ]
+    return "\n".join(lines).encode()
+
+
+def fill(http: httpx.Client, name: str, file: bytes, batches: int, cases: int = 200) -> None:
     """A monitor with hourly batches, in the last fifth of which one node has changed."""
-    network, rng = read_network(file.read_bytes(), Limits()), np.random.default_rng(0)
+    network, rng = read_network(file, Limits()), np.random.default_rng(0)
     node = max(network.nodes, key=lambda node: len(node.parents) * len(network.children(node.name)))
     changed = network.with_tables({node.name: 0.7 * node.table + 0.3 * np.roll(node.table, 1, 1)})
-    http.put(f"/v1/networks/{name}", content=file.read_bytes()).raise_for_status()
+    http.put(f"/v1/networks/{name}", content=file).raise_for_status()
     http.put(f"/v1/monitors/{name}", json={"network": name}).raise_for_status()
     step = min(batches // 5, _BATCHES_A_REQUEST)
     for first in range(0, batches, step):
@@ -79,11 +90,15 @@ def seconds_to_draw(browser: Browser, url: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("network", type=Path)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--network", type=Path, help="a network file")
+    source.add_argument("--nodes", type=int, help="the size of a generated network")
     parser.add_argument("--batches", type=int, default=1000)
+    parser.add_argument("--cases", type=int, default=200, help="in each batch")
     options = parser.parse_args()
+    file = options.network.read_bytes() if options.network else tree(options.nodes)
     with serving() as url, httpx.Client(base_url=url, timeout=600, trust_env=False) as http:
-        fill(http, "timed", options.network, options.batches)
+        fill(http, "timed", file, options.batches, options.cases)
         print("| View | First, s | Median of 5, s |\n|---|---|---|")
         with chromium() as browser:
             for view, path in views(http, "timed").items():

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import wait_until_drawn
-from benchmarks.dashboard import fill
+from benchmarks.dashboard import fill, tree
 from benchmarks.serving import serving
 from tests.dashboard.support import (
     WEATHER,
@@ -196,15 +196,8 @@ def test_views_with_little_or_odd_data_draw(page, http):
         expect(page.locator("main")).to_contain_text(words)
 
 
-def test_a_large_network_is_searched_and_drawn_by_neighbourhood(page, http, tmp_path):
-    lines = ["network tree {}", "probability (n0) { table 0.5, 0.5; }"]
-    lines += [f"variable n{n} {{ type discrete [2] {{ a, b }}; }}" for n in range(1000)]
-    lines += [
-        f"probability (n{n} | n{(n - 1) // 3}) {{ (a) 0.9, 0.1; (b) 0.1, 0.9; }}"
-        for n in range(1, 1000)
-    ]
-    (tmp_path / "tree.bif").write_text("\n".join(lines))
-    fill(http, "tree", tmp_path / "tree.bif", batches=5)
+def test_a_large_network_is_searched_and_drawn_by_neighbourhood(page, http):
+    fill(http, "tree", tree(1000), batches=5)
     visit(page, "/monitors/tree")
     expect(page.locator(".node.alerting")).to_contain_text("n1")
     assert page.locator(".node").count() < 20
@@ -230,4 +223,47 @@ def test_it_works_under_a_proxys_prefix(page, http, url):
     page.get_by_role("link", name="rose").click()
     expect(page.locator("h1")).to_have_text("road changed")
     assert page.url.startswith(f"{url}/tools/drift/alerts/")
+    page.unroute_all(behavior="wait")
+
+
+def test_a_form_that_was_closed_does_not_stop_the_refresh(page, http):
+    watch_weather(http, "roads", [50])
+    page.clock.install()
+    visit(page, "/monitors/roads")
+    page.get_by_text("Dates").click()
+    page.get_by_label("From (UTC)").fill("2024-01-01T00:00")
+    page.keyboard.press("Escape")
+    watch_weather(http, "roads", [250], first_day=1)
+    page.clock.fast_forward(11_000)
+    expect(page.locator(".heading .badge")).to_contain_text("Drift")
+
+
+def test_a_phone_shows_the_way_to_answer_and_the_state_that_moved(page, http):
+    def tickets(urgent):
+        return as_csv([("kind", "n"), *((kind, 500) for kind in "abcdef"), ("urgent", urgent)])
+
+    weighed = {"count_column": "n"}
+    http.post("/v1/networks/tickets/learn", params=weighed, content=tickets(500)).raise_for_status()
+    http.put("/v1/monitors/tickets", json={"network": "tickets"}).raise_for_status()
+    http.post("/v1/monitors/tickets/batches", params=weighed, content=tickets(2000))
+    page.set_viewport_size({"width": 360, "height": 740})
+    visit(page, http.get("/v1/alerts").json()["items"][0]["url"])
+    expect(page.get_by_role("button", name="Acknowledge")).to_be_in_viewport()
+    page.get_by_role("link", name="Open the node").click()
+    expect(page.get_by_role("columnheader", name="kind = ").first).to_have_text("kind = urgent")
+
+
+def test_a_vast_history_opens_at_its_latest_part(page, http):
+    def claim_a_million_batches(route):
+        route.fulfill(json=route.fetch().json() | {"batches": 1_000_000})
+
+    watch_weather(http, "roads", [50, 250] + [50] * 18)
+    page.route("**/v1/monitors/roads", claim_a_million_batches)
+    visit(page, "/monitors/roads")
+    expect(
+        page.get_by_role("navigation", name="Time range").locator("[aria-current]")
+    ).to_have_text("7d")
+    expect(card(page, "Alerts")).to_contain_text("None in this time range")
+    page.get_by_role("link", name="All", exact=True).click()
+    expect(card(page, "Alerts")).to_contain_text("road = wet rose")
     page.unroute_all(behavior="wait")

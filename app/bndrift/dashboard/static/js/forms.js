@@ -37,6 +37,13 @@ export function select(attributes, options, chosen) {
   return el("select", attributes, options.map(option));
 }
 
-/** A button that opens a small panel under it. */
-export const dropdown = (words, content) =>
-  el("details.dropdown", el("summary.button", words), el("div.card", content));
+/** A button that opens a small panel under it. Sharing a name keeps all but one closed. */
+export function dropdown(words, content) {
+  const button = el("summary.button", words);
+  const onkeydown = ({ key, currentTarget }) => {
+    if (key !== "Escape") return;
+    currentTarget.open = false;
+    button.focus();
+  };
+  return el("details.dropdown", { name: "dropdown", onkeydown }, button, el("div.card", content));
+}

@@ -47,7 +47,8 @@ async function show({ refreshing = false } = {}) {
   if (outcome.error) return fail(outcome.error, route, refreshing);
   const data = JSON.stringify(outcome.data);
   if (refreshing && (data === shownData || isInUse())) return;
-  place(view.render(outcome.data, route), route.path);
+  // Another page of a list starts at its top, as another view does.
+  place(view.render(outcome.data, route), route.path + (route.query.cursor ?? ""));
   shownData = data;
 }
 
@@ -56,11 +57,14 @@ function refresh() {
   else show({ refreshing: true });
 }
 
-/** A refresh would throw away what is being typed. A search that was left is no loss. */
-const isInUse = () =>
-  main.querySelector(
-    ".edited:not(:has([type=search])), .edited:focus-within, .dropdown[open], fieldset:disabled",
-  );
+// A refresh would throw away what is being typed. A search or a dropdown that was left is no loss.
+const IN_USE = [
+  ".edited:not(:has([type=search]), .dropdown *)",
+  ".edited:focus-within",
+  ".dropdown[open]",
+  "fieldset:disabled",
+];
+const isInUse = () => main.querySelector(IN_USE.join());
 
 function fail(error, { path }, refreshing) {
   if (refreshing && shownData && error.status !== 401) {

@@ -8,10 +8,12 @@ export const main = document.querySelector("main");
 let shownPath = null;
 
 const panelTitle = () => main.querySelector(".opened > .card h2");
+const scrollers = () => [...main.querySelectorAll(".scrolls, .closed .stack > :first-child")];
 
 export function place(content, path) {
   const focused = selectorOf(document.activeElement);
   const oldPanel = panelTitle()?.firstChild.textContent;
+  const scrolled = scrollers().map(({ scrollLeft, scrollTop }) => [scrollLeft, scrollTop]);
   hideTooltip();
   main.replaceChildren(el("div.view", content));
   document.title = `${main.querySelector("h1").textContent} · bndrift`;
@@ -19,6 +21,7 @@ export function place(content, path) {
     if (focused) refocus(focused);
     if (panelTitle()?.firstChild.textContent !== oldPanel)
       panelTitle()?.scrollIntoView({ block: "nearest" });
+    else scrollers().forEach((box, at) => box.scrollTo(...(scrolled[at] ?? [0, 0])));
   } else if (shownPath !== null) {
     scrollTo(0, 0);
     main.focus({ preventScroll: true });

@@ -28,7 +28,7 @@ export function lineChart({ height = 180, axis = linearAxis, bands = [], ...char
     return svg(
       "svg",
       { width, height },
-      bands.map((band) => drawBand(band, x, plot)),
+      drawBands(bands, x, plot),
       leftAxis(y, plot),
       bottomAxis(x.ticks, plot),
       thresholds && svg("path.threshold", { d: pathThrough(points(thresholds)) }),
@@ -40,12 +40,15 @@ export function lineChart({ height = 180, axis = linearAxis, bands = [], ...char
   });
 }
 
-function drawBand({ first, last }, x, plot) {
-  const width = Math.max(x.step * (last - first + 1), 1.5);
-  return [
-    svg("rect.band", { x: x.start(first), y: plot.y, width, height: plot.height }),
-    svg("path.flag", { d: `M${x.middle(first)},${plot.y - 10}l4.5,8h-9z` }),
-  ];
+/** They make one path, so that where they overlap is no darker than the rest. */
+function drawBands(bands, x, plot) {
+  const box = ({ first, last }) => {
+    const width = Math.max(x.step * (last - first + 1), 1.5);
+    return `M${x.start(first)},${plot.y}h${width}v${plot.height}h${-width}z`;
+  };
+  const flag = ({ first }) =>
+    svg("path.flag", { d: `M${x.middle(first)},${plot.y - 10}l4.5,8h-9z` });
+  return [svg("path.band", { d: bands.map(box).join("") }), bands.map(flag)];
 }
 
 /** The columns that each incident covers, from its onset. */

@@ -62,7 +62,7 @@ export function networkDrawing({ monitor, family, names, alerts, selected, addre
   const keys = Object.entries(MARKS).filter(([mark]) => marks.has(mark));
   if (edges.some((edge) => !latent.has(edgeKey(edge))))
     keys.push(["unwatched", "Edge with no latent node"]);
-  return el("div", viewport(picture, shapes, shapes.nodes.get(centre), subject), legend(keys));
+  return viewport(picture, shapes, shapes.nodes.get(centre), subject, legend(keys));
 }
 
 const edgeKey = ({ parent, child }) => JSON.stringify([parent, child]);

@@ -1,9 +1,12 @@
 // Turns a layout into shapes, running downwards or sideways, whichever fits a screen better.
 
+import { clamp } from "../charts/scales.js";
 import { layOut } from "./layout.js";
 
 const NODE_HEIGHT = 26;
 const ARROW = 6;
+// How far an edge may stray from its place within a layer, without touching the box beside it.
+const LEEWAY = 9;
 // Downwards is the custom, so sideways must let the picture be this much larger.
 const SIDEWAYS_GAIN = 1.4;
 
@@ -44,21 +47,30 @@ function shapes({ boxes, routes, breadth, depth }, turn) {
 const port = (box, other) =>
   box.x + 0.38 * box.breadth * Math.tanh((other.x - box.x) / (box.breadth + 60));
 
+/** Each is `[x, y, slope]`. */
 function waypoints(points) {
   const [first, last] = [points[0], points.at(-1)];
   return [
-    [port(first, points[1]), first.y + first.depth / 2],
-    ...points
-      .slice(1, -1)
-      .flatMap(({ x, y, depth }) => [-0.3, 0.3].map((part) => [x, y + part * depth])),
-    [port(last, points.at(-2)), last.y - last.depth / 2 - ARROW - 1],
+    [port(first, points[1]), first.y + first.depth / 2, 0],
+    ...points.slice(1, -1).flatMap((point, at) => crossing(points[at], point, points[at + 2])),
+    [port(last, points.at(-2)), last.y - last.depth / 2 - ARROW - 1, 0],
   ];
 }
 
+/** An edge keeps its slant through a layer, or else a long one would look like a staircase. */
+function crossing(before, { x, y, depth }, after) {
+  const slopes = [before, after].map((other) => (other.x - x) / (other.y - y));
+  const gentler = clamp(0, Math.min(...slopes), Math.max(...slopes));
+  const slope = clamp(gentler, (-2 * LEEWAY) / depth, (2 * LEEWAY) / depth);
+  return [-0.3, 0.3].map((part) => [x + slope * part * depth, y + part * depth, slope]);
+}
+
 function curve(places, turn) {
-  const bends = places.slice(1).map(([x, y], index) => {
-    const [fromX, fromY] = places[index];
-    return `C${turn(fromX, (fromY + y) / 2)} ${turn(x, (fromY + y) / 2)} ${turn(x, y)}`;
+  const bends = places.slice(1).map(([x, y, slope], index) => {
+    const [fromX, fromY, fromSlope] = places[index];
+    const half = (y - fromY) / 2;
+    const handles = [fromX + fromSlope * half, x - slope * half].map((at) => turn(at, y - half));
+    return `C${handles.join(" ")} ${turn(x, y)}`;
   });
   return `M${turn(...places[0])}${bends.join("")}`;
 }

@@ -3,18 +3,21 @@
 import { clamp } from "../charts/scales.js";
 import { el } from "../dom.js";
 
-const [LEAST_HEIGHT, MOST_HEIGHT] = [300, 560];
+const [MOST_HEIGHT, SCROLLBAR] = [560, 12];
 // A picture that would be illegible if it were fitted starts at this scale, and scrolls.
 const [LEGIBLE_SCALE, LARGEST_FIT] = [0.68, 1.3];
 
 // A refresh draws the picture anew, and should leave it where the reader put it.
 let remembered = { key: null };
 
-/** `size` is the picture's own, `centre` the point to start at, and `key` says what it shows. */
-export function viewport(picture, size, centre, key) {
-  const height = clamp(size.height * LARGEST_FIT, LEAST_HEIGHT, MOST_HEIGHT);
-  const pane = el("div.pane", { style: { height: `${height}px` } }, picture);
-  const fit = () => Math.min(pane.offsetWidth / size.width, height / size.height, LARGEST_FIT);
+/**
+ * `size` is the picture's own, `centre` the point to start at, and `key` says what it shows.
+ * The `caption` goes below, beside the buttons.
+ */
+export function viewport(picture, size, centre, key, caption) {
+  const heightAt = (scale) => `${Math.min(size.height * scale, MOST_HEIGHT) + SCROLLBAR}px`;
+  const pane = el("div.pane", { style: { height: heightAt(LARGEST_FIT) } }, picture);
+  const fit = () => Math.min(pane.offsetWidth / size.width, MOST_HEIGHT / size.height, LARGEST_FIT);
   let scale = 1;
 
   const middle = () => ({
@@ -31,9 +34,11 @@ export function viewport(picture, size, centre, key) {
   }
 
   picture.setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
-  requestAnimationFrame(() =>
-    remembered.key === key ? look(remembered.scale, remembered.at) : look(LEGIBLE_SCALE, centre),
-  );
+  requestAnimationFrame(() => {
+    pane.style.height = heightAt(Math.max(fit(), LEGIBLE_SCALE));
+    if (remembered.key === key) look(remembered.scale, remembered.at);
+    else look(LEGIBLE_SCALE, centre);
+  });
   pane.addEventListener("scroll", () => (remembered = { key, scale, at: middle() }));
   pane.addEventListener("pointermove", ({ buttons, pointerType, movementX, movementY }) => {
     if (buttons === 1 && pointerType === "mouse") pane.scrollBy(-movementX, -movementY);
@@ -49,5 +54,5 @@ export function viewport(picture, size, centre, key) {
     zoom("−", "Zoom out", 1 / 1.4),
     zoom("Fit", "Fit all", 0),
   ];
-  return el("div.viewport", pane, el("div.zoom", buttons));
+  return el("div.viewport", pane, el("footer", caption, el("div.zoom", buttons)));
 }

@@ -71,7 +71,7 @@ export function render({ alert, monitor, network, incident, series, range }) {
       ),
       el(
         "div.stack",
-        card("Response", response(alert)),
+        el("div.response", card("Response", response(alert))),
         place(alert, monitor, network, addressOf),
         alert.edges.length > 0 && card("Latent nodes", edgeTable(alert, addressOf)),
       ),

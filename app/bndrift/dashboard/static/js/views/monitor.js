@@ -12,7 +12,7 @@ import * as edge from "./monitor/edge.js";
 import { networkCard } from "./monitor/network.js";
 import * as node from "./monitor/node.js";
 import { opening } from "./monitor/opening.js";
-import { rangeOf, rangePicker, zoom } from "./monitor/range.js";
+import { rangeOf, rangePicker, usualPreset, zoom } from "./monitor/range.js";
 
 const [MOST_ALERTS, MOST_INCIDENTS, HEAT_ROWS] = [20, 5000, 40];
 
@@ -20,14 +20,16 @@ const panelOf = (query) => (query.node ? node : query.parent && query.child ? ed
 
 export async function load({ name, query }) {
   const monitor = await get(`monitors/${name}`);
-  const range = rangeOf(query, monitor);
-  const [network, inRange, firing] = await Promise.all([
+  const alerts = (filter) => list("incidents", { monitor: name, ...filter, limit: MOST_INCIDENTS });
+  const [network, firing] = await Promise.all([
     get(`networks/${monitor.network}`),
-    list("incidents", { monitor: name, ...range, limit: MOST_INCIDENTS }),
-    list("incidents", { monitor: name, state: "firing", limit: MOST_INCIDENTS }),
+    alerts({ state: "firing" }),
   ]);
+  const usual = await usualPreset(monitor, network);
+  const range = rangeOf(query, usual, monitor);
+  const inRange = await alerts(range);
   const incidents = inRange.filter(({ resolution }) => resolution !== "withdrawn");
-  const known = { monitor, range, network, incidents, firing };
+  const known = { monitor, usual, range, network, incidents, firing };
   const [series, panel] = await Promise.all([
     get(`monitors/${name}/score-series`, {
       ...range,
@@ -54,7 +56,10 @@ export function render(data, { query }) {
     heading(monitor.name, {
       status: badge(monitor.status),
       about: about.filter(Boolean).join(" · "),
-      tools: [rangePicker(query, data.range), dropdown("Send a batch", batchForm(monitor))],
+      tools: [
+        rangePicker(query, data.usual, data.range),
+        dropdown("Send a batch", batchForm(monitor)),
+      ],
     }),
     panel
       ? el("div.columns.opened", el("div.stack", network, scores), panel)

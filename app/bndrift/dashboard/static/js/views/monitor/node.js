@@ -72,8 +72,8 @@ function ownTable({ rows }, node, states) {
 function comparedTable({ node, states, rows, now }, monitor, { until }, isDrifting) {
   const allRows = async () =>
     flattened(await get(`monitors/${monitor.name}/table`, { node, until, rows: ALL_ROWS }));
-  const column = (state, at) => [
-    `${node} = ${state}`,
+  const column = (at) => [
+    `${node} = ${states[at]}`,
     (row) =>
       cellBars(
         row.baseline?.[at] ?? null,
@@ -81,11 +81,15 @@ function comparedTable({ node, states, rows, now }, monitor, { until }, isDrifti
         isDrifting && stoodOut(row, at, monitor),
       ),
   ];
+  const columns = [...states.keys()]
+    // A wide table scrolls, and the state that moved should be in sight.
+    .sort((a, b) => (isDrifting && states.length > 2 ? moved(rows[0], b) - moved(rows[0], a) : 0))
+    .map(column);
   const cases = ["Cases", (row) => whole(row.cases), "numeric"];
   const period = now ? `${batchCount(now.batches)} from ${moment(now.since)}` : "no batch yet";
   return [
     subheading("Baseline → now", csvButton(`${monitor.name}-table.csv`, allRows)),
-    table(rows, [...parentColumns(rows), ...states.map(column), cases]),
+    table(rows, [...parentColumns(rows), cases, ...columns]),
     legend([
       ["before", "Baseline"],
       ["after", `Now: ${period}`],
@@ -93,13 +97,16 @@ function comparedTable({ node, states, rows, now }, monitor, { until }, isDrifti
   ];
 }
 
-/** Whether a share moved by the least effect and by three standard errors. */
-function stoodOut({ baseline, now, cases }, at, { min_effect }) {
-  if (!baseline || !now) return false;
-  // On this scale, the standard error is the same for every share.
+/** How far a share moved, on a scale on which the standard error is the same for every share. */
+function moved({ baseline, now }, at) {
+  if (!baseline || !now) return 0;
   const [before, after] = [baseline, now].map((shares) => Math.asin(Math.sqrt(shares[at])));
-  return Math.abs(after - before) > Math.max(1.5 / Math.sqrt(cases), Math.SQRT2 * min_effect);
+  return Math.abs(after - before);
 }
+
+/** Whether a share moved by the least effect and by three standard errors. */
+const stoodOut = (row, at, { min_effect }) =>
+  moved(row, at) > Math.max(1.5 / Math.sqrt(row.cases), Math.SQRT2 * min_effect);
 
 const flattened = ({ node, states, rows }) => [
   [...Object.keys(rows[0].parents), node, "baseline", "now", "cases"],
@@ -118,7 +125,6 @@ function edgeLinks({ latent_nodes }, node) {
       { href: opening({ parent, child }) },
       child === node ? `from ${parent}` : `to ${child}`,
     );
-  return (
-    edges.length > 0 && [subheading("μ and ψ of its edges"), el("div.tools", edges.map(edgeLink))]
-  );
+  const links = el("div.tools.edges", edges.map(edgeLink));
+  return edges.length > 0 && [subheading("μ and ψ of its edges"), links];
 }

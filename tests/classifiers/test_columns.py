@@ -52,6 +52,17 @@ def test_formats_and_column_order_make_no_difference(model):
     assert model.send("train", parquet.getvalue(), key="k").status_code == 200
 
 
+def test_numbers_are_the_same_however_they_are_written(model):
+    model.train(loans())
+    plain = model.predict("income,home,noise\n53.5,own,0.25\n41,rent,0.25\n53.5,rent,0.5")
+    for table in (
+        "income;home;noise\n53,5;own;0,25\n41;rent;0,25\n53,5;rent;0,5",
+        "income,home,noise\n$53.50,own,25%\n$41,rent,25%\n,,\n$53.50,rent,50%",
+    ):
+        assert model.predict(table) == plain
+    assert model.predict("income,home\ninf,own") == model.predict("income,home\n,own")
+
+
 @pytest.mark.parametrize("spellings", [("1.0", "0.0"), ("true", "False"), (" Yes", "NO")])
 def test_labels_match_as_states_do(model, spellings):
     good = loans().labels == "good"

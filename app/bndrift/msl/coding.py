@@ -80,11 +80,14 @@ class Coding(Part):
     def read(self, frame: Frame) -> Floats:
         """Features × cases. Gaps, absent columns and unseen categories are NaN."""
         values = np.full((len(self.features), frame.rows), np.nan)
-        for feature, column, row in zip(self.features, self._columns(frame), values, strict=True):
+        numeric = {}
+        for place, column in enumerate(self._columns(frame)):
+            feature = self.features[place]
             if column and feature.kind == "number":
-                row[:] = _numbers(frame, column)
+                numeric[place] = column
             elif column and feature.kind == "category":
-                row[:] = _codes(feature.categories, *frame.categories(column))
+                values[place] = _codes(feature.categories, *frame.categories(column))
+        values[list(numeric)] = _numbers(frame, list(numeric.values()))
         return values
 
     def read_labelled(self, frame: Frame, time_column: str | None = None) -> Batch:
@@ -211,12 +214,13 @@ def _codes(vocabulary: Vocabulary, places: Ints, texts: list[str]) -> Floats:
     return np.array([*map(vocabulary.code, texts), None], np.float64)[places]
 
 
-def _numbers(frame: Frame, column: str) -> Floats:
-    numbers = frame.numbers(column)
+def _numbers(frame: Frame, columns: list[str]) -> Floats:
+    numbers = frame.numbers_of(columns)
     huge = np.abs(numbers) > LARGEST_NUMBER
     if huge.any():
+        place, case = np.argwhere(huge)[0]
         raise InvalidInput(
-            f"Case {huge.argmax() + 1:,}, column {quoted(column)}: expected a number within "
-            f"±{LARGEST_NUMBER:g}, got {numbers[huge][0]:g}"
+            f"Case {case + 1:,}, column {quoted(columns[place])}: expected a number within "
+            f"±{LARGEST_NUMBER:g}, got {numbers[place, case]:g}"
         )
     return numbers

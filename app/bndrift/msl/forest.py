@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from bndrift.arrays import Floats, Ints
+from bndrift.importing import importing
 from bndrift.msl.rows import Scaling, Singles, padded
 from bndrift.msl.state import Part
 
@@ -34,9 +36,11 @@ class Tree(Part):
     """How much each input's splits lowered the impurity, beyond what chance would."""
 
 
+@cache
 def load_grower() -> Any:
     """scikit-learn's tree. Imported late, since that takes a second."""
-    from sklearn.tree import ExtraTreeRegressor
+    with importing():
+        from sklearn.tree import ExtraTreeRegressor
 
     return ExtraTreeRegressor
 
@@ -76,14 +80,14 @@ def _targets(labels: Ints, random: np.random.Generator) -> Floats:
 
 
 def _grown(points: Singles, targets: Floats, random: np.random.Generator) -> Any:
-    from sklearn import config_context
-
     grower = load_grower()(
         max_depth=_DEPTH,
         min_samples_leaf=_LEAF_ROWS,
         max_features=min(_CANDIDATES, points.shape[1]),
         random_state=np.random.RandomState(random.bit_generator),
     )
+    from sklearn import config_context
+
     with config_context(skip_parameter_validation=True, assume_finite=True):
         return grower.fit(points, targets, check_input=False).tree_
 

@@ -5,14 +5,17 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row
 from threadpoolctl import threadpool_limits
 
-from bndrift.classifier_resources import FeatureInfo
+from bndrift.classifier_resources import FeatureInfo, Profile
 from bndrift.errors import NotFound, quoted
+from bndrift.limits import Limits
 from bndrift.msl import state
 from bndrift.msl.classifier import Classifier
+from bndrift.msl.forest import load_grower
 from bndrift.resources import SkippedColumn
 from bndrift.service.cache import Cache
 from bndrift.service.context import Service
 from bndrift.store import classifiers
+from bndrift.tables import read_frame
 
 _CACHED_BYTES = 256 * 2**20
 _COPIES = 2
@@ -34,6 +37,14 @@ def find_classifier(connection: Connection, name: str, *, lock: bool = False) ->
     if row is None:
         raise NotFound(f"there is no classifier {quoted(name)}")
     return row
+
+
+def warm_up(service: Service, profile: Profile) -> None:
+    """Load what is loaded on first use, so that the first batch does not wait for it."""
+    read_frame(b"x,y\n1,2", Limits())
+    service.part(_cache)
+    if profile == "accurate":
+        load_grower()
 
 
 def served(service: Service, name: str) -> tuple[Row[Any], Classifier]:

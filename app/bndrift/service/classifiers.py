@@ -8,8 +8,7 @@ from sqlalchemy import Connection, Row
 from bndrift.classifier_resources import ClassifierInfo, Profile, Training
 from bndrift.errors import Conflict, InvalidInput, quoted
 from bndrift.msl.classifier import DEFAULT_PERIOD, Classifier
-from bndrift.msl.forest import load_grower
-from bndrift.service.classifier_versions import description_of, find_classifier
+from bndrift.service.classifier_versions import description_of, find_classifier, warm_up
 from bndrift.service.context import Service
 from bndrift.service.creation import refuse_other_content
 from bndrift.service.options import Options, Text
@@ -49,8 +48,7 @@ def create(service: Service, name: str, options: ClassifierOptions) -> tuple[Cla
         else:
             classifiers.add(connection, name, given)
         info = _info(connection, find_classifier(connection, name))
-    if options.profile == "accurate":
-        load_grower()  # now, so that the first batch does not wait for it
+    warm_up(service, options.profile)
     return info, existing is None
 
 

@@ -18,6 +18,7 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=20, help="of the paper's experiment")
     parser.add_argument("--plot", type=Path, default=_CHECKOUT / "docs/images/classifiers.png")
     parser.add_argument("--batch", type=int, default=500, help="rows in a stream's batches")
+    parser.add_argument("--rows", type=int, help="use only this many rows of each stream")
     parser.add_argument("--seed", type=int, default=0, help="of the synthetic streams")
     parser.add_argument(
         "--streams",
@@ -26,20 +27,24 @@ def main() -> None:
         help="a folder of further streams: *.csv.gz, numeric features, the label last",
     )
     options = parser.parse_args()
+    if options.rows is not None and options.rows <= options.batch:
+        parser.error("--rows must be more than --batch, since the first batch is not scored")
     with serving() as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
         if options.only != "paper":
-            report_streams(http, options.streams, options.batch, options.seed)
+            report_streams(http, options.streams, options.batch, options.seed, options.rows)
         if options.only != "streams":
             report_experiment(http, options.trials, options.plot)
 
 
-def report_streams(http: httpx.Client, folder: Path, batch: int, seed: int) -> None:
+def report_streams(
+    http: httpx.Client, folder: Path, batch: int, seed: int, rows: int | None
+) -> None:
     if not folder.is_dir():
         print(f"There is no folder {folder}, so its streams are left out.")
     _header("Stream", "Rows", "`accurate` %", "ARF %", "Lead", "Rows/s", "ARF rows/s", "1 row, ms")
     results = []
     for name, cases in streams.streams(folder, seed):
-        results.append(streams.compare(http, name, cases, batch))
+        results.append(streams.compare(http, name, cases[:rows], batch))
         _stream_row(name, results[-1:])
     _stream_row("**All**", results)
     ratios = [result.forest.seconds / result.ours.seconds for result in results]

@@ -28,7 +28,7 @@ def run_example(server, monkeypatch):
 
     def run(file, *arguments):
         monkeypatch.setattr(sys, "argv", [file, *map(str, arguments)])
-        runpy.run_path(str(EXAMPLES / file), run_name="__main__")
+        runpy.run_path(str(EXAMPLES / file))
 
     return run
 

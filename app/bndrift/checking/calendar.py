@@ -1,11 +1,10 @@
 """When a table's cases happened, how to cut them, and which columns only tell the date."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 
-from bndrift.arrays import Ints
+from bndrift.arrays import Floats
 from bndrift.errors import InvalidInput
 from bndrift.resources import Period
 from bndrift.service.intake import period_starts
@@ -34,15 +33,14 @@ def find_times(frame: Frame, name: str | None) -> tuple[str | None, Times] | Non
     # A date in parts is local, and so suits a report better than a timestamp beside it.
     if (dates := _dates_from_parts(frame)) is not None:
         return None, dates
-    errors = []
-    for column in time_columns(frame):
-        try:
-            return column, frame.times(column)
-        except InvalidInput as error:
-            errors.append(error)
-    if errors:
-        raise errors[0]
-    return None
+    columns = [column for column in frame.columns if frame.kind(column) is ColumnKind.time]
+    if len(columns) > 1:
+        # A guess could take the date of birth, and would then find nothing in any file.
+        raise InvalidInput(
+            f"several columns hold dates: {listed(columns)}. Name the one that says when a case"
+            " happened with --time-column"
+        )
+    return (columns[0], frame.times(columns[0])) if columns else None
 
 
 def no_times(frame: Frame) -> InvalidInput:
@@ -52,15 +50,12 @@ def no_times(frame: Frame) -> InvalidInput:
     )
 
 
-def time_columns(frame: Frame) -> Iterator[str]:
-    return (column for column in frame.columns if frame.kind(column) is ColumnKind.time)
-
-
-def choose_period(times: Times) -> Period:
+def choose_period(times: Times, weights: Floats | None) -> Period:
     """Days, unless they are too few, too many or too thin for a test to see much."""
-    sizes: dict[Period, Ints] = {
-        period: np.unique(period_starts(times, period), return_counts=True)[1]
-        for period in ("day", "week", "month", "hour")
+    periods: list[Period] = ["day", "week", "month", "hour"]
+    sizes = {
+        period: np.bincount(np.unique_inverse(period_starts(times, period))[1], weights)
+        for period in periods
     }
     fitting = [p for p in sizes if _ENOUGH_BATCHES <= len(sizes[p]) <= _MOST_BATCHES]
     full = [period for period in fitting if np.median(sizes[period]) >= _ENOUGH_CASES]

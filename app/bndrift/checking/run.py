@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pydantic import ValidationError
 
+from bndrift.arrays import Floats
 from bndrift.checking import calendar
 from bndrift.checking.incidents import Incident, incidents_of
 from bndrift.errors import InvalidInput
@@ -18,7 +20,7 @@ from bndrift.service.options import MonitorOptions
 from bndrift.store.alerts import AlertFilter
 from bndrift.store.paging import TimeWindow
 from bndrift.tables import match_columns, read_frame
-from bndrift.tables.names import listed, need_column
+from bndrift.tables.names import find_column, listed, need_column
 from bndrift.tables.times import Times
 from bndrift.unpacking import Body
 
@@ -40,6 +42,7 @@ class Check:
     """A network file, or the name of a stored network."""
     reference: Body | None = None
     ignore: Sequence[str] = ()
+    context: Sequence[str] = ()
     count_column: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
     """Further options of the monitor."""
@@ -67,6 +70,7 @@ class Report:
 
 def run(service: Service, check: Check, step: Callable[[str], None]) -> Report:
     """`step` is told of each of the three steps after reading."""
+    _check_options(check)
     file = _File(service, check)
     step("Learning what is normal")
     network = _network(service, check, file)
@@ -95,6 +99,16 @@ def run(service: Service, check: Check, step: Callable[[str], None]) -> Report:
     )
 
 
+def _check_options(check: Check) -> None:
+    """Before the slow steps, and in the command's own words."""
+    try:
+        MonitorOptions(network=check.name, warmup=check.warmup or 1, **check.options)
+    except ValidationError as error:
+        first = error.errors()[0]
+        option = str(first["loc"][0]).replace("network", "name").replace("_", "-")
+        raise InvalidInput(f"--{option}: {first['msg']}") from error
+
+
 class _File:
     """The file, and how it is cut into batches."""
 
@@ -111,9 +125,11 @@ class _File:
         self.period: Period | None = None
         self.starts: Times | None = None
         self._date_parts: list[str] = []
+        self._times: Times | None = None
         if found:
             self._time_column, times = found
-            self.period = check.period or calendar.choose_period(times)
+            self._times = times
+            self.period = check.period or calendar.choose_period(times, self._weights())
             self.starts = intake.period_starts(times, self.period)
             self._date_parts = calendar.date_parts(frame, times)
         parts = list(calendar.DATE_PARTS) if found else []
@@ -122,6 +138,12 @@ class _File:
             frame.columns[need_column(frame.columns, name, "--ignore")] for name in check.ignore
         ]
 
+    def _weights(self) -> Floats | None:
+        if (name := self._check.count_column) is None:
+            return None
+        place = need_column(self.frame.columns, name, "--count-column")
+        return np.nan_to_num(self.frame.numbers(self.frame.columns[place]))
+
     @property
     def left_out(self) -> list[str]:
         return [*self.ignored, *self._date_parts, *filter(None, [self._time_column])]
@@ -129,6 +151,13 @@ class _File:
     def skipped(self) -> list[SkippedColumn]:
         parts = [] if self._check.network else self._date_parts
         return [SkippedColumn(c, "it is part of the date") for c in parts if c not in self.ignored]
+
+    def labels(self, columns: list[str]) -> list[str]:
+        """By the day also in longer periods, or a week that is cut short would lack a weekday."""
+        if self._times is None:
+            return []
+        starts = intake.period_starts(self._times, "hour" if self.period == "hour" else "day")
+        return calendar.batch_labels(self.frame, columns, starts)
 
     def warmup(self) -> int:
         """How many batches to learn from, leaving some to test."""
@@ -196,9 +225,7 @@ def _options(service: Service, check: Check, file: _File, info: NetworkInfo) -> 
             f" it has {listed(frame.columns)}"
         )
     options: dict[str, Any] = {"hidden": [n.name for n in nodes if n.name not in watched]}
-    if file.starts is not None:
-        labels = calendar.batch_labels(frame, list(watched.values()), file.starts)
-        options["context"] = [node for node, column in watched.items() if column in labels]
+    options["context"] = _context(check, file, watched)
     # A network with flat tables is only a structure.
     is_flat = all(np.allclose(node.table, node.table[0, 0]) for node in nodes)
     usual = "data" if is_flat or not (check.network or check.reference) else "network"
@@ -206,6 +233,17 @@ def _options(service: Service, check: Check, file: _File, info: NetworkInfo) -> 
     if options["baseline"] == "data" or check.warmup:
         options["warmup"] = file.warmup() if options["baseline"] == "data" else check.warmup
     return MonitorOptions(network=info.name, **options)
+
+
+def _context(check: Check, file: _File, watched: dict[str, str]) -> list[str]:
+    """The nodes that were named, and those that only label a batch."""
+    nodes, labels = list(watched), file.labels(list(watched.values()))
+    places = {name: find_column(nodes, name) for name in check.context}
+    if unknown := [name for name, place in places.items() if place is None]:
+        raise InvalidInput(
+            f"--context: {listed(unknown)} is not among the watched columns, {listed(nodes)}"
+        )
+    return [n for place, n in enumerate(nodes) if place in places.values() or watched[n] in labels]
 
 
 def _stream(table: pa.Table) -> bytes:

@@ -1,6 +1,5 @@
 """`bndrift check`."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -19,8 +18,6 @@ from bndrift.resources import Period
 
 if TYPE_CHECKING:
     from bndrift.service.context import Service
-
-_LONGEST_NAME = 50
 
 
 def check(
@@ -64,12 +61,13 @@ def check(
     """Find what changed in one file, and when. It needs no server and no network."""
     url = database and (database if "://" in database else f"sqlite:///{database}")
     with progress(f"Reading {file}", 4) as step, _service(url) as service:
+        from bndrift.checking.naming import new_name
         from bndrift.checking.run import Check, run
         from bndrift.networks.bundled import bundled_networks
 
         is_bundled = network in bundled_networks() and not Path(str(network)).is_file()
         wanted = Check(
-            name=name or _name_of(file),
+            name=new_name(service, name, file),
             body=read(file),
             time_column=time_column,
             period=period,
@@ -77,10 +75,10 @@ def check(
             network=network if is_bundled or network is None else read(network),
             reference=None if reference is None else read(reference),
             ignore=ignore or [],
+            context=context or [],
             count_column=count_column,
             options=given(
                 baseline=baseline,
-                context=context,
                 false_alarm_rate=false_alarm_rate,
                 min_effect=min_effect,
             ),
@@ -90,7 +88,7 @@ def check(
         say_json(report)
     else:
         tell_report(report, normal=reference or network, everything=everything)
-        say("", _next_step(url))
+        say("", _next_step(url, report.monitor))
     lasting = any(incident.resolved_at is None for incident in report.incidents)
     if {"new": report.incidents, "firing": lasting, "never": False}[fail_on]:
         raise typer.Exit(ALERT_STATUS)
@@ -110,14 +108,9 @@ def _service(url: str | None) -> Iterator["Service"]:
             yield service
 
 
-def _name_of(file: str) -> str:
-    words = re.findall(r"[a-zA-Z0-9]+", Path(file).name.partition(".")[0])
-    return "-".join(words)[:_LONGEST_NAME] or "check"
-
-
-def _next_step(url: str | None) -> str:
+def _next_step(url: str | None, monitor: str) -> str:
     if not url:
         return "For charts, add --database FILE."
     # Any other URL may hold a password.
     place = shlex.quote(url) if url.startswith("sqlite") else "URL"
-    return f"For charts, run: bndrift serve --database {place}"
+    return f"Kept as monitor {monitor}. For charts, run: bndrift serve --database {place}"

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from bndrift.checking.run import Report
 
 _MOST_INCIDENTS = 5
+_MOST_ALERTS = 10
 _MOST_LASTING = 2
 _MOST_NAMES = 6
 
@@ -26,7 +27,8 @@ def tell_report(report: "Report", *, normal: str | None, everything: bool) -> No
         _tell(f"{total}:", report, sorted(incidents, key=lambda each: each.opened_at), whole=True)
     elif len(incidents) <= _MOST_INCIDENTS:
         heading = f"{total}, the largest first:" if len(incidents) > 1 else f"{total}:"
-        _tell(heading, report, incidents, whole=len(incidents) == 1)
+        alerts = sum(len(each.alerts) for each in incidents)
+        _tell(heading, report, incidents, whole=len(incidents) == 1 or alerts <= _MOST_ALERTS)
     else:
         heading = f"The {_MOST_INCIDENTS} largest of {total} (--all lists every one):"
         _tell(heading, report, incidents[:_MOST_INCIDENTS])
@@ -55,7 +57,7 @@ def _introduction(report: "Report", normal: str | None) -> Iterator[str]:
     if left_out := [name for name in skipped if name not in report.time_columns]:
         yield f"Left out, as ids, times, free text or empty: {_names(left_out)}."
     if report.hidden:
-        yield f"Not in the file, so not tested: {_names(report.hidden)}."
+        yield f"Ignored or not in the file, so not tested: {_names(report.hidden)}."
     if report.context:
         yield f"Taken as context, so never an alert: {_names(report.context)}."
 

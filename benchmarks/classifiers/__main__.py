@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, default=_CHECKOUT / "docs/images/classifiers.png")
     parser.add_argument("--batch", type=int, default=500, help="rows in a stream's batches")
     parser.add_argument("--rows", type=int, help="use only this many rows of each stream")
-    parser.add_argument("--seed", type=int, default=0, help="of the synthetic streams")
+    parser.add_argument("--seed", type=int, default=0, help="of the streams and their learners")
     parser.add_argument(
         "--streams",
         type=Path,
@@ -44,7 +44,7 @@ def report_streams(
     _header("Stream", "Rows", "`accurate` %", "ARF %", "Lead", "Rows/s", "ARF rows/s", "1 row, ms")
     results = []
     for name, cases in streams.streams(folder, seed):
-        results.append(streams.compare(http, name, cases[:rows], batch))
+        results.append(streams.compare(http, name, cases[:rows], batch, seed))
         _stream_row(name, results[-1:])
     _stream_row("**All**", results)
     ratios = [result.forest.seconds / result.ours.seconds for result in results]

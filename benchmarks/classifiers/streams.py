@@ -45,12 +45,12 @@ def streams(folder: Path, seed: int) -> Iterator[tuple[str, Cases]]:
         yield name, Cases(columns, np.array(labels))
 
 
-def compare(http: httpx.Client, name: str, cases: Cases, batch: int) -> Comparison:
+def compare(http: httpx.Client, name: str, cases: Cases, batch: int, seed: int) -> Comparison:
     url = f"/v1/classifiers/{name}"
-    http.put(url, json={"label": LABEL}).raise_for_status()
+    http.put(url, json={"label": LABEL, "seed": seed}).raise_for_status()
     ours = _score(http, url, cases, batch)
     one_row = _one_row_seconds(http, url, cases)
-    return Comparison(name, len(cases), ours, score_forest(cases, batch), one_row)
+    return Comparison(name, len(cases), ours, score_forest(cases, batch, seed), one_row)
 
 
 def _score(http: httpx.Client, url: str, cases: Cases, batch: int) -> Score:

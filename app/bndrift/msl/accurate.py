@@ -75,14 +75,14 @@ class Accurate(Hierarchy):
     created: int = 0
 
     def predict(self, values: Floats, classes: int) -> Forecast:
-        return _blend(self.concepts, values, self._consult_top(values), classes)
+        return self._consult(values, classes)[1]
 
     def step(self, rows: Rows, inputs: Inputs, learned: int) -> tuple["Accurate", bool]:
         random = np.random.default_rng([self.seed, learned])
         if not self.concepts:
             return self._with_new(rows, inputs, learned, random), False
-        top, opinions = self.concepts[-1], self._consult_top(rows.values)
-        wrong = _blend(self.concepts, rows.values, opinions, inputs.classes).labels != rows.labels
+        opinions, forecast = self._consult(rows.values, inputs.classes)
+        top, wrong = self.concepts[-1], forecast.labels != rows.labels
         onset = top.error_rate.onset(wrong)
         if onset is None:
             return self._continued(rows, opinions, wrong, inputs, random), False
@@ -115,17 +115,22 @@ class Accurate(Hierarchy):
         ]
 
     @cached_property
-    def _consulted(self) -> list[tuple[Floats, Opinions]]:
+    def _consulted(self) -> list[tuple[Floats, Opinions, Forecast]]:
         return []
 
-    def _consult_top(self, values: Floats) -> Opinions:
-        """Remembers its last answer: a batch is predicted, scored and then tested for drift."""
-        for last, opinions in self._consulted[:]:
-            if last.shape == values.shape and last.tobytes() == values.tobytes():
-                return opinions
+    def _consult(self, values: Floats, classes: int) -> tuple[Opinions, Forecast]:
+        """The top concept's opinions, and the hierarchy's forecast.
+
+        Remembers its last answer: a batch is predicted, scored and then tested for drift.
+        """
+        for last, opinions, forecast in self._consulted[:]:
+            alike = (last.shape, len(forecast.probabilities)) == (values.shape, classes)
+            if alike and last.tobytes() == values.tobytes():
+                return opinions, forecast
         opinions = self.concepts[-1].learner.consult(values)
-        self._consulted[:] = [(values.copy(), opinions)]
-        return opinions
+        forecast = _blend(self.concepts, values, opinions, classes)
+        self._consulted[:] = [(values.copy(), opinions, forecast)]
+        return opinions, forecast
 
     def _continued(
         self,

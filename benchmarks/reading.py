@@ -69,8 +69,11 @@ def learning(client: httpx.Client) -> str:
     for name in table.columns[::2]:
         table[name] = pd.qcut(table[name], 6, labels=list("abcdef"))
     body = table.to_csv(index=False)
-    took = seconds(lambda: client.post("/networks/l/learn", content=body).raise_for_status())
-    return f"{took:.1f} s"
+
+    def learn() -> None:
+        client.post("/networks/l/learn", content=body).raise_for_status()
+
+    return f"{seconds(learn):.1f} s with the import of pgmpy, and then {seconds(learn):.1f} s"
 
 
 def loading(path: Path) -> str:

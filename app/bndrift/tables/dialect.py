@@ -57,7 +57,7 @@ def has_decimal_commas(rows: bytes, separator: str) -> bool:
     if separator == ";":
         return True
     edge = '"' if separator == "," else f'["\r\n{re.escape(separator)}]'
-    return re.search(f"{edge}{DECIMAL_COMMA}{edge}".encode(), rows) is not None
+    return b"," in rows and bool(re.search(f"{edge}{DECIMAL_COMMA}{edge}".encode(), rows))
 
 
 def last_row(tail: bytes, separator: str) -> Row:

@@ -38,5 +38,5 @@ def _sum_of(source: Source, place: int) -> tuple[int, float]:
         texts, places = distinct(column)
         numbers = np.append(likely_numbers(texts, mark), np.nan)[places]
         numbers = numbers[np.isfinite(numbers)]
-        count, total = count + len(numbers), total + float(numbers.sum())
+        count, total = count + len(numbers), total + sum(numbers.tolist())
     return count, total

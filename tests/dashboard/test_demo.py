@@ -120,6 +120,13 @@ def test_a_time_range_is_picked_or_dragged_and_lives_in_the_address(page):
     expect(page.locator(".node.alerting")).to_have_count(3)
 
 
+def test_an_onset_is_flagged_only_where_it_lies_in_the_range(page):
+    for days, flags in (("7d", 1), ("1d", 0)):
+        visit(page, f"/monitors/house?node=Alarm&last={days}")
+        expect(page.locator(".chart .band")).to_be_visible()
+        expect(page.locator(".chart .flag")).to_have_count(flags)
+
+
 def test_the_classifier_shows_its_drifts_and_concepts(page, url):
     history = items(url, "classifiers/loans/history")
     drifts = sum(batch["drift"] for batch in history)

@@ -136,6 +136,13 @@ def test_a_table_with_dates_becomes_a_history(page, http):
     assert http.get("/v1/monitors/dated").json()["baseline"] == "data"
 
 
+def test_a_network_can_give_only_its_structure(page):
+    visit(page, "/new")
+    page.get_by_label("Use only its structure").check()
+    create_monitor(page, "roads", [("sky", "road"), *weather_cases(250)], WEATHER)
+    expect(page.locator(".heading .badge")).to_contain_text("Warming up")
+
+
 def test_a_refused_table_gives_its_reason_and_leaves_nothing(page, http, errors):
     visit(page, "/")
     create_monitor(page, "wrong", [("sky", "street"), ("clear", "dry")], WEATHER)

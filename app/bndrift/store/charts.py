@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Column, Connection, select
+from sqlalchemy import Connection, select
 
 from bndrift.store.columns import Record
 from bndrift.store.paging import TimeWindow
@@ -41,13 +40,19 @@ def timeline(
     return connection.execute(query).all()[::-1]
 
 
-def node_results(connection: Connection, batch_ids: Sequence[int]) -> Iterator[Any]:
-    """Each batch's array of node results."""
-    return _in_order(connection, results.c.batch_id, results.c.nodes, batch_ids)
+def node_results(connection: Connection, batch_ids: Sequence[int]) -> Iterator[Record]:
+    """Each batch's id and array of node results, in any order."""
+    # Decoding one row at a time spares the garbage collector most of its work.
+    query = select(*results.c["batch_id", "nodes"])
+    for some in _portions(batch_ids):
+        yield from connection.execute(query.where(results.c.batch_id.in_(some)))
 
 
 def counts(connection: Connection, batch_ids: Sequence[int]) -> Iterator[bytes]:
-    return _in_order(connection, batches.c.id, batches.c.counts, batch_ids)
+    query = select(*batches.c["id", "counts"])
+    for some in _portions(batch_ids):
+        found = dict(connection.execute(query.where(batches.c.id.in_(some))).all())
+        yield from (found[batch_id] for batch_id in some)
 
 
 def incidents(
@@ -84,10 +89,5 @@ def last_change(
     return connection.execute(newest).first()
 
 
-def _in_order(
-    connection: Connection, key: Column[int], value: Column[Any], ids: Sequence[int]
-) -> Iterator[Any]:
-    for start in range(0, len(ids), _BATCHES_A_QUERY):
-        some = ids[start : start + _BATCHES_A_QUERY]
-        found = dict(connection.execute(select(key, value).where(key.in_(some))).all())
-        yield from (found[batch_id] for batch_id in some)
+def _portions(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (ids[start : start + _BATCHES_A_QUERY] for start in range(0, len(ids), _BATCHES_A_QUERY))

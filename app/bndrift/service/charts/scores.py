@@ -70,7 +70,7 @@ def scored(
     position = plans.load(service, connection, monitor.layout_id).layout.position
     known = cache.get(key, lambda: _Known(len(position), {}))
     if missing := [row.id for row in batches if row.id not in known.batches]:
-        for batch_id, nodes in zip(missing, charts.node_results(connection, missing), strict=True):
+        for batch_id, nodes in charts.node_results(connection, missing):
             known.batches[batch_id] = _parsed(nodes, position)
         # The cache measures a value when it is put.
         cache.put(key, known)

@@ -27,6 +27,9 @@ export function field(label, control, hint) {
   return el("label.field", el("span", label), control, hint && el("small", hint));
 }
 
+export const checkbox = (name, words) =>
+  el("label.check", el("input", { name, type: "checkbox" }), words);
+
 /** A file input, which browsers already let a file be dropped on. */
 export const fileInput = (name, attributes) =>
   el("input.drop", { type: "file", name, ...attributes });

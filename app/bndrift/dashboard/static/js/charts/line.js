@@ -46,8 +46,8 @@ function drawBands(bands, x, plot) {
     const width = Math.max(x.step * (last - first + 1), 1.5);
     return `M${x.start(first)},${plot.y}h${width}v${plot.height}h${-width}z`;
   };
-  const flag = ({ first }) =>
-    svg("path.flag", { d: `M${x.middle(first)},${plot.y - 10}l4.5,8h-9z` });
+  const flag = ({ first, beganEarlier }) =>
+    !beganEarlier && svg("path.flag", { d: `M${x.middle(first)},${plot.y - 10}l4.5,8h-9z` });
   return [svg("path.band", { d: bands.map(box).join("") }), bands.map(flag)];
 }
 
@@ -57,11 +57,12 @@ export function incidentBands(incidents, spans) {
     spans.map((span) => Date.parse(span[end])),
   );
   return incidents.flatMap(({ onset_at, opened_at, resolved_at, resolution }) => {
-    const first = ends.findIndex((end) => end >= Date.parse(onset_at ?? opened_at));
+    const onset = Date.parse(onset_at ?? opened_at);
+    const first = ends.findIndex((end) => end >= onset);
     // The batch that ends an alert is no part of it, unless it was accepted there.
     const stop = resolution ? Date.parse(resolved_at) + (resolution === "accepted") : Infinity;
     const last = starts.findLastIndex((start) => start < stop);
-    return first >= 0 && first <= last ? [{ first, last }] : [];
+    return first >= 0 && first <= last ? [{ first, last, beganEarlier: onset < starts[0] }] : [];
   });
 }
 

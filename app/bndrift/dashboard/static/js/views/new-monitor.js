@@ -3,7 +3,7 @@
 import { go, monitorAddress } from "../addresses.js";
 import { call, send } from "../api.js";
 import { el } from "../dom.js";
-import { field, fileInput, form, select } from "../forms.js";
+import { checkbox, field, fileInput, form, select } from "../forms.js";
 import { note } from "../parts.js";
 
 const PERIODS = ["hour", "day", "week", "month"].map((period) => [period, period]);
@@ -26,6 +26,7 @@ export function render() {
         "CSV, JSON, Parquet, Arrow or xlsx",
       ),
       field("Network (optional)", fileInput("network"), "BIF, XMLBIF, NET or XDSL"),
+      checkbox("structureOnly", "Use only its structure, and take the first batches as normal"),
       field("Name", name, "Letters, digits, dots, dashes and underscores"),
       el(
         "div.side-by-side",
@@ -66,14 +67,15 @@ async function create(fields) {
   go(monitorAddress(fields.name));
 }
 
-async function build({ name, table, network, timeColumn, period }, make) {
+async function build({ name, table, network, structureOnly, timeColumn, period }, make) {
   const learns = !network.name;
   const { skipped_columns } = learns
     ? await make("POST", `networks/${name}/learn`, { body: table, query: { ignore: timeColumn } })
     : await make("PUT", `networks/${name}`, { body: network });
   timeColumn ||= skipped_columns.find(({ reason }) => SKIPPED_AS_TIME.test(reason))?.name;
   // A network learned from a whole history has its drifts in it, so the first batches are normal.
-  const body = { network: name, baseline: learns && timeColumn ? "data" : "network" };
+  const fromData = learns ? timeColumn : structureOnly;
+  const body = { network: name, baseline: fromData ? "data" : "network" };
   const monitor = await make("PUT", `monitors/${name}`, { body });
   if (monitor.batches) throw new Error(`There is already a monitor named ${name}.`);
   if (timeColumn) {

@@ -3,7 +3,7 @@
 import { redraw } from "../addresses.js";
 import { keepToken } from "../api.js";
 import { el } from "../dom.js";
-import { field, form } from "../forms.js";
+import { checkbox, field, form } from "../forms.js";
 
 export function signIn({ refused }) {
   const submit = ({ token, lasting }) => {
@@ -22,11 +22,7 @@ export function signIn({ refused }) {
         el("code", "bndrift token create"),
         ".",
       ]),
-      el(
-        "label.check",
-        el("input", { name: "lasting", type: "checkbox" }),
-        "Stay signed in on this device",
-      ),
+      checkbox("lasting", "Stay signed in on this device"),
       el("button.primary", "Sign in"),
       refused && el("p.failure", { role: "alert" }, "The service did not accept that token."),
     ),

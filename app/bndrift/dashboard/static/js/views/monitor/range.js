@@ -9,7 +9,7 @@ import { choices } from "../../parts.js";
 
 const DAY = 86_400_000;
 const PRESETS = new Map([1, 7, 30, 90].map((days) => [`${days}d`, days * DAY]));
-// The service reads about this many scores in a second, the first time that it is asked for them.
+// The service reads this many scores in about two seconds, the first time that they are asked for.
 const MOST_SCORES = 1_000_000;
 
 /** The preset that a history opens at, if all of it would be slow to read. */

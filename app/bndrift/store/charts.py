@@ -51,7 +51,8 @@ def node_results(connection: Connection, batch_ids: Sequence[int]) -> Iterator[R
 def counts(connection: Connection, batch_ids: Sequence[int]) -> Iterator[bytes]:
     query = select(*batches.c["id", "counts"])
     for some in _portions(batch_ids):
-        found = dict(connection.execute(query.where(batches.c.id.in_(some))).all())
+        rows = connection.execute(query.where(batches.c.id.in_(some)))
+        found = {row.id: row.counts for row in rows}
         yield from (found[batch_id] for batch_id in some)
 
 

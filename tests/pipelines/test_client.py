@@ -7,6 +7,7 @@ import sys
 from datetime import UTC, date, datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bndrift
@@ -15,7 +16,7 @@ from bndrift import Client
 from bndrift.client import listing
 from bndrift.errors import Conflict, InvalidInput, NotFound, Unauthorized, Unavailable
 from tests.pipelines import shop
-from tests.pipelines.house import CALM, RINGING
+from tests.pipelines.house import CALM, RINGING, write_csv
 
 
 def test_importing_the_client_loads_no_server_code_and_no_heavy_library():
@@ -120,6 +121,17 @@ def test_two_calls_without_time_or_key_are_two_batches(house):
         house.send(CALM, replace=True)
 
 
+def test_a_key_may_be_a_number_and_a_path_may_start_at_home(house, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write_csv(tmp_path / "calm.csv", CALM)
+    assert house.send("~/calm.csv", key=7).id == house.send(CALM, key="7").id
+
+
+def test_one_column_is_not_taken_for_a_frame(house):
+    with pytest.raises(InvalidInput, match="not Series"):
+        house.send(pd.Series(["True"], name="Alarm"))
+
+
 def test_retried_training_and_deletion_take_effect_once(api, server, name):
     classifier = api.classifier(name)
     classifier.create("Alarm")
@@ -170,7 +182,7 @@ def test_the_token_and_the_url_come_from_the_environment(monkeypatch):
     token = "a-long-enough-token-for-this-one-test"
     with serving(BNDRIFT_ADMIN_TOKEN=token) as url:
         monkeypatch.setenv("BNDRIFT_URL", url)
-        with pytest.raises(Unauthorized):
+        with pytest.raises(Unauthorized, match="BNDRIFT_TOKEN"):
             Client().monitors()
         monkeypatch.setenv("BNDRIFT_TOKEN", f"{token}\n")
         assert Client().monitors() == []

@@ -25,7 +25,8 @@ _FINITE = {str, int, bool, type(None)}
 def normalised(data: Data) -> Any:
     """The data as a `Path`, bytes, an Arrow table or a lazy frame."""
     if isinstance(data, str | os.PathLike):
-        return _file(Path(data))
+        # `Path.expanduser` would raise on a name such as Excel's `~$book.xlsx`.
+        return _file(Path(os.path.expanduser(data)))  # noqa: PTH111
     if isinstance(data, bytes | bytearray | memoryview):
         return bytes(data)
     if isinstance(data, Mapping | list | tuple | Iterator) and not _is_stream(data):
@@ -119,7 +120,7 @@ def _frame(data: Any) -> Any:
         return _from_pandas(data)
     if isinstance(data, pa.Table | pa.RecordBatch | pa.RecordBatchReader):
         return pa.table(data)
-    frame = nw.from_native(data, pass_through=True)
+    frame = nw.from_native(data, pass_through=True, allow_series=True)
     if isinstance(frame, nw.LazyFrame):
         return frame
     if hasattr(data, "__arrow_c_stream__") and not isinstance(frame, nw.Series):

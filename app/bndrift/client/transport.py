@@ -14,7 +14,7 @@ from urllib3.exceptions import HTTPError, MaxRetryError
 
 from bndrift import errors
 from bndrift.client.decoding import Resource, decoded
-from bndrift.errors import BndriftError, InvalidInput, Unavailable, quoted
+from bndrift.errors import BndriftError, InvalidInput, Unauthorized, Unavailable, quoted
 
 Content = bytes | memoryview | IO[bytes]
 
@@ -74,7 +74,7 @@ class Transport:
         """A request that is not `repeatable` is tried again only if it cannot have arrived."""
         headers = dict(self._headers)
         if key is not None:
-            headers["Idempotency-Key"] = _header(key)
+            headers["Idempotency-Key"] = _header(str(key))
         if json is not None:
             content, headers["Content-Type"] = _as_json(json), "application/json"
         elif content is not None:
@@ -131,6 +131,8 @@ class Transport:
             target = response.headers.get("Location")
             detail = f"{self.url} answered {response.status} {response.reason}"
             detail += f"; it points to {quoted(target, 200)}" if target else ""
+        if response.status == Unauthorized.status and not self._headers:
+            detail = f"{self.url} needs a token; set BNDRIFT_TOKEN"
         passing = response.status in _PASSING
         error = (Unavailable if passing else _ERRORS.get(response.status, BndriftError))(detail)
         error.status = response.status

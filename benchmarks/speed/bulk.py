@@ -37,9 +37,10 @@ def learning(http: httpx.Client) -> Iterator[tuple]:
     body = payloads.FORMATS["CSV"](payloads.frame(inputs.network("alarm"), 20_000, seed=0))
     names = (f"learned{number}" for number in itertools.count())
     search = HillClimbSearch(scoring_method="bic-d", return_type="dag", show_progress=False)
-    ours = once(lambda: http.post(f"/v1/networks/{next(names)}/learn", content=body))
     theirs = once(lambda: search.fit(read_csv(body).astype("category")))
-    yield _row("Learning from 20,000 rows of alarm", "pgmpy's hill climbing", ours, theirs)
+    for work in ("Learning from 20,000 rows of alarm", "The same, once the child process is up"):
+        ours = once(lambda: http.post(f"/v1/networks/{next(names)}/learn", content=body))
+        yield _row(work, "pgmpy's hill climbing", ours, theirs)
 
 
 def _row(work: str, peer: str, ours: float, theirs: float) -> tuple:

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
@@ -55,8 +56,16 @@ def bodies(network: str, rows: int, form: str, many: int | None = None) -> list[
 
 
 def sender(http: httpx.Client, path: str, some: list[bytes]) -> Callable[[], object]:
-    turns = itertools.cycle(some)
-    return lambda: http.post(path, content=next(turns))
+    """Through the standard library: httpx copies the rest of a large body after each write."""
+    turns, connection = itertools.cycle(some), HTTPConnection(http.base_url.netloc.decode())
+
+    def send() -> None:
+        connection.request("POST", path, next(turns))
+        answer = connection.getresponse()
+        result = orjson.loads(answer.read())
+        assert answer.status == 201, result
+
+    return send
 
 
 def _row(

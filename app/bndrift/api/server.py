@@ -31,6 +31,7 @@ _WORKER_SILENCE_SECONDS = 120
 # Longer than proxies keep an idle connection, so that they never use one that is closing.
 _KEEP_ALIVE_SECONDS = 75
 _SHORT_TOKEN = 16
+_KEPT_BLOCK_BYTES = 16 * 2**20
 
 
 def run(settings: Settings) -> None:
@@ -68,9 +69,19 @@ def worker_app() -> "FastAPI":
     with importing():
         from bndrift.api.app import create_app
 
+    _keep_freed_memory()
     if supervisor := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()
     return create_app()
+
+
+def _keep_freed_memory() -> None:
+    """Otherwise each batch faults its arrays in anew, which can take a fifth of its time.
+
+    glibc hands memory back to the system in blocks larger than the largest that it has freed
+    (mallopt(3), on the dynamic threshold). The pages of this one are never touched.
+    """
+    bytes(_KEPT_BLOCK_BYTES)
 
 
 def _stop_after(supervisor: multiprocessing.process.BaseProcess) -> None:

@@ -4,6 +4,7 @@ import codecs
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from bndrift.errors import InvalidInput
 from bndrift.unpacking import Body, chunks_of, part_of, spooled
@@ -15,15 +16,7 @@ _SAMPLE_BYTES = 2**17
 @contextmanager
 def as_utf8(body: Body, code_page: str) -> Iterator[Body]:
     """The text as UTF-8 without a byte order mark."""
-    import chardet
-
-    # A table has too few words to tell code pages apart, so only one is on offer.
-    encoding = chardet.detect(
-        _sample(body),
-        include_encodings=[*_UNICODE, code_page],
-        no_match_encoding=code_page,
-        compat_names=False,
-    )["encoding"]
+    encoding = _encoding_of(_sample(body), code_page)
     if encoding is None:
         raise InvalidInput("The table is not text, Parquet, Arrow or xlsx; save it as UTF-8 CSV")
     if encoding == "utf-8":
@@ -33,6 +26,19 @@ def as_utf8(body: Body, code_page: str) -> Iterator[Body]:
         return
     with spooled(map(str.encode, _decoded(body, encoding))) as text:
         yield text
+
+
+@lru_cache(maxsize=32)
+def _encoding_of(sample: bytes, code_page: str) -> str | None:
+    import chardet
+
+    # A table has too few words to tell code pages apart, so only one is on offer.
+    return chardet.detect(
+        sample,
+        include_encodings=[*_UNICODE, code_page],
+        no_match_encoding=code_page,
+        compat_names=False,
+    )["encoding"]
 
 
 def _sample(body: Body) -> bytes:

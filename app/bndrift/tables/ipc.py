@@ -7,11 +7,13 @@ import pyarrow as pa
 
 from bndrift.errors import InvalidInput
 from bndrift.limits import Limits
-from bndrift.tables.arrow import arrow_file
+from bndrift.tables.ahead import map_ahead
+from bndrift.tables.arrow import TEXT, arrow_file
 from bndrift.tables.source import Block, Source, check_shape, cut, refusing_damage
 from bndrift.unpacking import Body, part_of, size_of
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
+_ROWS_FOR_THREADS = 20_000
 _FILE_END = struct.Struct("<I6s")
 
 # Field numbers in Arrow's File.fbs and Message.fbs.
@@ -45,10 +47,8 @@ class IpcSource(Source):
             for batch in batches:
                 rows += batch.num_rows
                 check_shape(self._limits, len(self.header), rows)
-                wanted = batch.select(places)
-                # Arrow trusts a file's offsets and indices unless it is asked to check them.
-                wanted.validate(full=True)
-                yield from cut(wanted.columns)
+                each = map_ahead if batch.num_rows >= _ROWS_FOR_THREADS else map
+                yield from cut(list(each(_checked, batch.select(places).columns)))
 
     def _open(self) -> pa.RecordBatchFileReader | pa.RecordBatchStreamReader:
         return (pa.ipc.open_file if self._is_file else pa.ipc.open_stream)(arrow_file(self._body))
@@ -65,6 +65,13 @@ class IpcSource(Source):
             for offset, _, _ in _structs(footer, _child(footer, _follow(footer, 0), field), "<qqq"):
                 file.seek(offset)
                 yield pa.ipc.read_message(file)
+
+
+def _checked(column: pa.Array) -> pa.Array:
+    """Text comes back as a dictionary, since finding its different values is the slow part."""
+    # Arrow trusts a file's offsets and indices unless it is asked to check them.
+    column.validate(full=True)
+    return column.dictionary_encode() if column.type in (TEXT, pa.large_string()) else column
 
 
 def _unpacked_size(message: pa.Message) -> int:

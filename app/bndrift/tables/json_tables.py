@@ -17,7 +17,7 @@ from bndrift.tables.source import HeldSource, Source, check_padding, check_shape
 from bndrift.tables.spellings import storable
 from bndrift.unpacking import Body, line_at, part_of, size_of
 
-_STRETCH = 8 * MEGABYTE
+_STRETCH = 4 * MEGABYTE
 _SPACE = b" \t\r\n"
 _COLUMN_ARRAYS = re.compile(r'\{\s*"(?:[^"\\]|\\.)*+"\s*:\s*\[')
 _SHAPES = "a JSON table is an array of objects, one object a line, or an object of column arrays"

@@ -20,3 +20,5 @@ class Variable:
     """Ranges are (low, high] if so, else [low, high). A finite outermost end is always included."""
     other: str | None = None
     """The state that takes every value which matches no state."""
+    presence: tuple[int, int] | None = None
+    """In the table that it was learned from, the cases with a value and those without."""

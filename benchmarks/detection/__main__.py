@@ -19,7 +19,6 @@ NETWORKS = ("asia", "child", "alarm", "hepar2")
 PLOT = Path(__file__).parents[2] / "docs" / "images" / "detection.png"
 _TRIALS = {"sudden": 200}
 _OTHER_TRIALS = 48
-_QUIET_RATE = 0.01
 _PEER_BATCHES, _PEER_REFERENCE = 25, 10_000
 
 
@@ -62,11 +61,19 @@ def _plot(trials: pd.DataFrame) -> None:
 
 
 def false_alarms(rng: np.random.Generator) -> None:
+    _rates(quiet.SETTINGS, 0.01, rng)
+
+
+def default_rate(rng: np.random.Generator) -> None:
+    _rates(quiet.LONG_SETTINGS, delays.RATE, rng)
+
+
+def _rates(settings: list[quiet.Setting], rate: float, rng: np.random.Generator) -> None:
     rows = (
-        (s.name, f"{s.size:,}", f"{s.batches:,}", f"{quiet.false_alarms(s, _QUIET_RATE, rng):.4f}")
-        for s in quiet.SETTINGS
+        (s.name, f"{s.size:,}", f"{s.batches:,}", f"{quiet.false_alarms(s, rate, rng):.2g}")
+        for s in settings
     )
-    table(f"No change, {_QUIET_RATE} asked", ("Network", "Batch size", "Batches", "Rate"), rows)
+    table(f"No change, {rate} asked", ("Network", "Batch size", "Batches", "Rate"), rows)
 
 
 def libraries(rng: np.random.Generator) -> None:
@@ -101,7 +108,10 @@ def real_year(rng: np.random.Generator) -> None:
     table("Faults written into the flights", ("Fault", "Found within three days"), rows)
 
 
-PARTS = {part.__name__: part for part in (changes, false_alarms, libraries, wobble, real_year)}
+PARTS = {
+    part.__name__: part
+    for part in (changes, false_alarms, default_rate, libraries, wobble, real_year)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -98,3 +98,11 @@ SETTINGS = [
     Setting("alarm, a third hidden", _alarm, 500, hide_a_third=True),
     Setting("munin, 1,041 nodes", _munin, 500, batches=400),
 ]
+_LONG = {"batches": 30_000, "lifetime": 1000}
+LONG_SETTINGS = [
+    Setting("2 nodes", two_nodes, 500, **_LONG),
+    Setting("asia", _asia, 500, **_LONG),
+    Setting("asia", _asia, 1_000_000, **_LONG),
+    Setting("child, data baseline", _child, 500, _DATA, **_LONG),
+    Setting("alarm", _alarm, 500, **_LONG),
+]

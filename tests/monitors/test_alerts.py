@@ -102,6 +102,16 @@ def test_context_is_conditioned_on_and_never_alerts(client):
     assert monitor.send(FALSE_ALARMS, 2)["drifted"] == ["Alarm"]
 
 
+def test_a_spell_as_context_does_not_accept_a_change(client):
+    monitor = Monitor.create(client)
+    monitor.send(FALSE_ALARMS, 1)
+    ok(client.patch(monitor.path, json={"context": ["Alarm"]}))
+    assert monitor.send(FALSE_ALARMS, 2)["status"] == "ok"
+    ok(client.patch(monitor.path, json={"context": []}))
+    assert monitor.send(FALSE_ALARMS, 3)["drifted"] == ["Alarm"]
+    assert [alert["resolution"] for alert in monitor.alerts()] == ["withdrawn", None]
+
+
 def test_polling_filters_and_is_cheap_while_nothing_changes(client):
     monitor = Monitor.create(client)
     for number, network in enumerate([FALSE_ALARMS, HOUSE, FALSE_ALARMS], 1):

@@ -124,6 +124,26 @@ def test_weeks_start_on_monday(monitor):
     assert weeks == [("2025-12-29", 4000), ("2026-01-05", 1000)]
 
 
+def test_weeks_can_replace_weeks_but_not_days(client, monitor):
+    table, other = dated([HOUSE] * 7), Monitor.create(client, "other")
+    ok(backfill(monitor, table), 201)
+    ok(backfill(other, table, "week"), 201)
+    query = {"time_column": "at", "period": "week", "replace": True}
+    answer = client.post(f"{monitor.path}/backfill", content=table, params=query)
+    assert "already has several batches" in refused(answer, 422)
+    assert monitor.info()["cases"] == 7000
+    ok(client.post(f"{other.path}/backfill", content=dated([FALSE_ALARMS] * 7), params=query), 201)
+    assert other.info()["cases"] == 7000
+
+
+def test_replacing_corrects_the_name_of_an_unknown_value(monitor):
+    table = cases(size=10)
+    for value in ("maybe", "refused"):
+        table["Alarm"][0] = value
+        result = ok(monitor.post(table, 1, replace=True), 201)
+    assert [n["unknown_values"] for n in result["nodes"] if n["unknown"]] == [{"refused": 1}]
+
+
 def test_a_backfill_is_all_or_nothing(monitor):
     monitor.send(FALSE_ALARMS, 3)
     assert "other counts" in refused(backfill(monitor, dated([HOUSE] * 4)), 422)

@@ -62,3 +62,12 @@ def test_a_column_that_changes_its_units_is_named_first(service, network, column
     assert result["drifted"][0] == column
     summaries = [service.get(f"/v1/alerts/{id}").json()["summary"] for id in result["opened"]]
     assert any(re.match(rf"{column} in \(\S+, \S+[\])]", summary) for summary in summaries)
+
+
+@pytest.mark.parametrize("network", ["learned", "copy"])
+def test_a_first_batch_with_more_gaps_than_were_learned_is_an_alert(service, network):
+    url, gappy = monitor(service, f"gappy-{network}", network), policies(4, 1000)
+    gappy.loc[::2, "age"] = None
+    result = service.post(f"{url}/batches", content=as_csv(gappy)).json()
+    alerts = [service.get(f"/v1/alerts/{id}").json() for id in result["opened"]]
+    assert [(alert["node"], alert["kind"]) for alert in alerts] == [("age", "missing")]

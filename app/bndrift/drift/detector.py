@@ -41,14 +41,19 @@ class Detector:
         self._adopt(rule)
 
     def change_rule(self, rule: Rule) -> list[Closing]:
-        """A node that becomes context has its alerts withdrawn."""
+        """A node that becomes context has its alerts withdrawn, and keeps its old normal."""
         self._adopt(rule)
-        return self._adopt_regime(~self.watched, Resolution.WITHDRAWN)
+        tables = self.state.incidents.firing & ~self.watched
+        self._end(tables, self.state.incidents.baseline)
+        return self._closings(tables, Resolution.WITHDRAWN)
 
     def accept(self, test: Test) -> list[Closing]:
         """Make the change at `test` the new normal, if its alert fires."""
         tables = np.arange(self._grid.tables) == self.layout.test_index[test]
-        return self._adopt_regime(tables, Resolution.ACCEPTED)
+        tables &= self.state.incidents.firing
+        self.state.anchored &= ~tables
+        self._end(tables, self.state.memory.total)
+        return self._closings(tables, Resolution.ACCEPTED)
 
     def normal(self) -> Floats:
         """The cases that count as normal now, the network's among them, by cell."""
@@ -144,16 +149,13 @@ class Detector:
 
     def _return(self, tables: Bools, verdict: Verdict) -> None:
         if tables.any():
-            self.state.incidents.end(tables)
-            self.state.memory.restart(self._grid, tables, self.state.incidents.baseline)
+            self.state.incidents.returns += tables
+            self._end(tables, self.state.incidents.baseline)
             verdict.closings.extend(self._closings(tables, Resolution.RETURNED))
 
-    def _adopt_regime(self, tables: Bools, resolution: Resolution) -> list[Closing]:
-        tables = tables & self.state.incidents.firing
+    def _end(self, tables: Bools, normal: Floats) -> None:
         self.state.incidents.firing &= ~tables
-        self.state.anchored &= ~tables
-        self.state.memory.restart(self._grid, tables, self.state.memory.total)
-        return self._closings(tables, resolution)
+        self.state.memory.restart(self._grid, tables, normal)
 
     def _closings(self, tables: Bools, resolution: Resolution) -> list[Closing]:
         return [Closing(self.layout.tests[table], resolution) for table in tables.nonzero()[0]]

@@ -69,10 +69,6 @@ class Incidents:
     def forget_a_little(self) -> None:
         self.returns *= _RETURNS_DECAY
 
-    def end(self, returned: Bools) -> None:
-        self.firing &= ~returned
-        self.returns += returned
-
     def open(self, grid: Grid, tables: Bools, reference: Floats, window: Floats) -> None:
         """An incident that supersedes another keeps its baseline."""
         np.copyto(self.baseline, reference, where=(tables & ~self.firing)[grid.tally_table])

@@ -64,6 +64,8 @@ class Layout:
     edges: tuple[Edge, ...]
     network_counts: Floats
     """The families' cells as the network expects them; all zero if the baseline is the data."""
+    presence_counts: Floats
+    """Likewise each variable's (present, missing), which only a learned network knows."""
     learns_baseline: bool
     warmup: int
 
@@ -109,8 +111,9 @@ class Layout:
 
     @cached_property
     def expected(self) -> Floats:
-        """`network_counts` for every cell of the grid."""
-        return np.pad(self.network_counts, (0, self.grid.cells - len(self.network_counts)))
+        """What the network expects of every cell of the grid."""
+        known = np.concatenate([self.network_counts, self.presence_counts])
+        return np.pad(known, (0, self.grid.cells - len(known)))
 
     @cached_property
     def edge_sizes(self) -> Ints:

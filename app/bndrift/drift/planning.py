@@ -10,6 +10,7 @@ from bndrift.errors import InvalidInput, quoted
 from bndrift.networks.inference import Joint, joints
 from bndrift.networks.links import conditional_information, link_strengths
 from bndrift.networks.network import Network, Node
+from bndrift.variables import Variable
 
 # Observed ancestors stand in for hidden parents. These bound how many are weighed, and how large
 # they may make a table.
@@ -53,11 +54,13 @@ def plan(
         raise InvalidInput("nothing is left to test: every node is hidden, or no edge is listed")
     families = _families(network, tested, hidden)
     needed = {column for family in families for column in family.columns}
+    variables = tuple(node.variable for node in network.nodes if node.name in needed)
     return Layout(
-        variables=tuple(node.variable for node in network.nodes if node.name in needed),
+        variables=variables,
         families=tuple(families),
         edges=tuple(edges),
         network_counts=_network_counts(network, families, baseline_cases or 0),
+        presence_counts=_presence_counts(variables, baseline_cases or 0),
         learns_baseline=baseline_cases is None,
         warmup=warmup,
     )
@@ -119,6 +122,12 @@ def _network_counts(network: Network, families: Sequence[Family], worth: float) 
         table, cases = _conditional(node, inferred[family]) if family.suspects else _own(node)
         tables.append((table * np.minimum(cases, worth)[:, None]).ravel())
     return np.concatenate(tables)
+
+
+def _presence_counts(variables: Sequence[Variable], worth: float) -> Floats:
+    counts = np.array([variable.presence or (0, 0) for variable in variables], dtype=float)
+    kept = np.minimum(worth / np.maximum(counts.sum(axis=1, keepdims=True), 1), 1)
+    return np.ravel(counts * kept)
 
 
 def _own(node: Node) -> tuple[Floats, Floats]:

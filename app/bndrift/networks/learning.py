@@ -1,7 +1,7 @@
 """Learns a network from a table of cases."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from bndrift.errors import InvalidInput, TooLarge, quoted
 from bndrift.limits import Limits
 from bndrift.networks.builder import Builder, node_error, uniform_table
 from bndrift.networks.coding import Coding, choose_coding
-from bndrift.networks.network import Network
+from bndrift.networks.network import Network, Node
 from bndrift.networks.scoring import Cases
 from bndrift.tables import Frame, match_columns, read_frame
 from bndrift.tables.columns import MOST_CASES
@@ -178,10 +178,14 @@ def _graph(
 def _fitted(network: Network, cases: Cases) -> Network:
     """The network with tables from `cases`, whose columns are its nodes."""
     places = {node.name: place for place, node in enumerate(network.nodes)}
-    tables, totals = {}, {}
-    for node in network.nodes:
+    total = len(cases.codes[0]) if cases.weights is None else int(cases.weights.sum())
+
+    def fitted(node: Node) -> Node:
         counts = cases.counts([places[name] for name in node.family]).reshape(node.table.shape)
-        totals[node.name] = counts.sum(axis=1)
         smoothed = counts + _SMOOTHING_CASES / len(node.states)
-        tables[node.name] = smoothed / smoothed.sum(axis=1, keepdims=True)
-    return network.with_tables(tables, totals)
+        table = smoothed / smoothed.sum(axis=1, keepdims=True)
+        present = int(cases.counts([places[node.name]]).sum())
+        presence = present, max(total - present, 0)
+        return replace(node, table=table, cases=counts.sum(axis=1), presence=presence)
+
+    return Network(tuple(map(fitted, network.nodes)))

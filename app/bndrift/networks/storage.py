@@ -16,6 +16,7 @@ _CODING = {
     "ranges": "ranges",
     "right_closed": "ranges",
     "other": "state for other values",
+    "presence": "case counts",
 }
 
 

@@ -10,7 +10,7 @@ from bndrift.resources import Backfill, NodeResult, Result
 from bndrift.service import history, stale
 from bndrift.service.context import Service
 from bndrift.service.fold import Editor, editing
-from bndrift.service.intake import Intake
+from bndrift.service.intake import Intake, period_start
 from bndrift.service.standing import Batch
 from bndrift.store import record
 from bndrift.store.columns import Record
@@ -18,6 +18,7 @@ from bndrift.store.record import BEGINNING, Cursor
 
 _MOST_AHEAD = timedelta(days=1)
 _TICK = timedelta(microseconds=1)
+_BY_TIME = "time "
 
 
 def add_batch(
@@ -134,9 +135,12 @@ class _Edit:
 
     def _is_repeat(self, used: Record, time: datetime | None, counts: Counts) -> bool:
         moved = self.replace and time not in (None, used.time)
-        if not moved and counts.same_as(Counts.unpack(used.counts)):
+        stored = Counts.unpack(used.counts)
+        renamed = self.replace and counts.unknown_values != stored.unknown_values
+        if counts.same_as(stored) and not (moved or renamed):
             return True
         _check_open(self.editor, used)
+        self._check_alone_in_period(used)
         if not self.replace:
             raise InvalidInput(
                 f"batch {used.id} was sent with {quoted(used.key, 300)} and other counts. For a"
@@ -144,6 +148,18 @@ class _Edit:
                 " replace=true"
             )
         return False
+
+    def _check_alone_in_period(self, used: Record) -> None:
+        """A week that replaced only its Monday would count the other days twice."""
+        if not (period := self.intake.period):
+            return
+        editor = self.editor
+        later = record.next_keyed_time(editor.connection, editor.monitor.id, used.time, _BY_TIME)
+        if later and period_start(later, period) == used.time:
+            raise InvalidInput(
+                f"the {period} from {used.time.isoformat()} already has several batches, the second"
+                f" at {later.isoformat()}. Use the period that they were sent with, or delete them"
+            )
 
     def _now(self) -> datetime:
         return max(self.editor.service.now(), self.editor.head.time + _TICK)
@@ -171,7 +187,7 @@ class _Edit:
 def _stored_key(time: datetime | None, key: str | None) -> str | None:
     if key is not None:
         return f"key {key}"
-    return f"time {time.isoformat()}" if time else None
+    return _BY_TIME + time.isoformat() if time else None
 
 
 def _check_open(editor: Editor, batch: Record) -> None:

@@ -1,7 +1,7 @@
 """Request bodies become counts. This is the slow part of ingest, so it holds no lock."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -32,6 +32,8 @@ class Intake:
     batches: dict[datetime | None, Counts]
     ignored_columns: Sequence[str] = field(default_factory=list)
     absent_columns: Sequence[str] = field(default_factory=list)
+    period: Period | None = None
+    """How long each batch is, if they were cut from one table."""
 
 
 def count_batch(
@@ -63,7 +65,7 @@ def count_periods(
         for start, part in zip(starts, parts, strict=True):
             counts = _count(plan, cases, part)
             batches[start] = batches[start] + counts if start in batches else counts
-    return _intake(service, plan, cases, batches)
+    return replace(_intake(service, plan, cases, batches), period=period)
 
 
 def _intake(
@@ -108,6 +110,12 @@ def _by_period(piece: Piece, period: Period) -> tuple[list[datetime], Iterator[P
         for rows in np.split(order, first)[1:]
     )
     return [start.replace(tzinfo=UTC) for start in distinct.tolist()], parts
+
+
+def period_start(time: datetime, period: Period) -> datetime:
+    moment = np.array([time.replace(tzinfo=None)], "datetime64[us]")
+    start: datetime = period_starts(moment, period).tolist()[0]
+    return start.replace(tzinfo=UTC)
 
 
 def period_starts(times: NDArray[np.datetime64], period: Period) -> NDArray[np.datetime64]:

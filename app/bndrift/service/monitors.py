@@ -110,7 +110,9 @@ def _exists_as(connection: Connection, name: str, options: MonitorOptions) -> bo
     if monitor and options.differences(monitor.options):
         fields = options.differences(monitors.first_options(connection, monitor.id))
         differences = [f"{field} differs" for field in fields]
-        refuse_other_content("monitor", name, differences, "PATCH or reset it, or use a new name")
+        refuse_other_content(
+            "monitor", name, differences, "update (PATCH) or reset it, or use a new name"
+        )
     return monitor is not None
 
 

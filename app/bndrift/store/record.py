@@ -90,6 +90,15 @@ def batches_by_key(
     }
 
 
+def next_keyed_time(
+    connection: Connection, monitor_id: int, after: datetime, key_prefix: str
+) -> datetime | None:
+    later = (batches.c.monitor_id == monitor_id, batches.c.time > after)
+    query = select(batches.c.time).where(*later, batches.c.key.startswith(key_prefix))
+    time: datetime | None = connection.scalar(query.order_by(batches.c.time).limit(1))
+    return time
+
+
 def batch_by_id(connection: Connection, monitor_id: int, batch_id: int) -> Record | None:
     query = select(batches).where(batches.c.monitor_id == monitor_id, batches.c.id == batch_id)
     return connection.execute(query).first()

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from bndrift.arrays import Floats
 from bndrift.networks.builder import check_length, node_error
@@ -18,6 +18,7 @@ from bndrift.variables import Range, Variable
 _PROPERTY = re.compile(r"\s*+bndrift_(\w++)\s*+=(.*)", re.DOTALL)
 # Other readers end a property, a block or a string at these, or split on them.
 _DELICATE = re.compile(r'\\["\\]|[;={}]')
+_Count = Annotated[int, Field(ge=0, le=2**62)]
 
 
 class Properties(BaseModel):
@@ -28,6 +29,7 @@ class Properties(BaseModel):
     ranges: tuple[Range, ...] | None = None
     right_closed: bool = True
     other: str | None = None
+    presence: tuple[_Count, _Count] | None = None
     cases: list[float] | None = None
 
     def applied_to(self, written: Variable) -> Variable:

@@ -6,6 +6,8 @@ from typing import Any, Generic, Literal, TypeVar
 
 Item = TypeVar("Item")
 
+NAME_PATTERN = r"^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$"
+
 Status = Literal["drift", "no_data", "warming_up", "ok"]
 NodeStatus = Literal["drift", "no_data", "warming_up", "ok", "untested"]
 MonitorStatus = Literal["drift", "stale", "no_data", "warming_up", "ok"]

@@ -5,16 +5,16 @@ import sys
 
 import pytest
 
-from tests.classifiers.endpoint import Endpoint, checked, loans, refusal, sqlite_only
+from tests.classifiers.endpoint import Endpoint, checked, loans, refusal, sqlite_only, with_columns
 
 
 def test_put_can_be_repeated(client):
-    model = Endpoint(client).create(ignore=["b", "a"])
+    model = Endpoint(client).create(ignore=["noise", "home"])
     model.train(loans())
-    again = client.put(model.url, json={"label": "class", "ignore": ["a", "b"], "seed": 0})
+    again = client.put(model.url, json={"label": "class", "ignore": ["home", "noise"], "seed": 0})
     assert checked(again, 200) == model.info()
     assert model.info()["profile"] == "accurate"
-    other = client.put(model.url, json={"label": "class", "ignore": ["a", "b"], "seed": 1})
+    other = client.put(model.url, json={"label": "class", "ignore": ["home", "noise"], "seed": 1})
     assert "seed differs" in refusal(other, 409)
 
 
@@ -29,6 +29,21 @@ def test_bad_options_are_named(client):
     ]:
         assert named in refusal(client.put("/v1/classifiers/model", json=options), 422)
     assert client.get("/v1/classifiers").json()["items"] == []
+
+
+@sqlite_only
+def test_a_misspelt_ignore_is_refused_until_the_features_are_fixed(client):
+    model = Endpoint(client).create(profile="paper", ignore=["nose"])
+    assert "no column 'nose' for `ignore`" in refusal(model.send("train", loans(10)), 422)
+    assert model.history() == []
+    model.train(with_columns(loans(10), nose=range(10)))
+    assert model.train(loans(10))["cases"] == 10
+
+
+@sqlite_only
+def test_options_may_start_with_a_byte_order_mark(client):
+    options = '{"label": "é"}'.encode("utf-8-sig")
+    assert checked(client.put("/v1/classifiers/model", content=options), 201)["label"] == "é"
 
 
 def test_history_needs_purge_and_a_new_classifier_starts_afresh(client):

@@ -148,6 +148,18 @@ def test_retry_after_gone_and_giving_up(client, receiver, clock):
     assert [item["type"] for item in channel.deliveries()] == ["alert.resolved"]
 
 
+def test_a_disabled_channel_gives_up_its_old_messages(client, receiver, clock):
+    receiver.replies.append((410, {}, b""))
+    channel = Channel(client, receiver.url)
+    (alert_id,) = Monitor.create(client).send(FALSE_ALARMS, 1)["opened"]
+    channel.after_attempts(1)
+    accept(client, alert_id)
+    for days, states in [(6, ["failed", "pending"]), (2, ["failed", "failed"]), (31, [])]:
+        clock.ahead += timedelta(days=days)
+        delivery.forget_finished(client.app.state.service)
+        assert [item["state"] for item in channel.deliveries()] == states
+
+
 @sqlite_only
 def test_slack_gets_one_message_a_batch_in_which_users_text_is_text(client, receiver):
     bif = client.get("/v1/networks/burglary-earthquake/file").text

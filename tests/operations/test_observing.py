@@ -60,7 +60,7 @@ def test_each_request_has_an_id_and_one_line_in_the_log(client, caplog, monkeypa
 
 @sqlite_only
 def test_heavy_work_is_bounded_and_blocks_neither_health_nor_polling(client, monkeypatch):
-    monitor, table = Monitor.create(client), cases(HOUSE, 10)
+    senders, table = [Monitor.create(client, f"m{n}") for n in range(8)], cases(HOUSE, 10)
     go, running = threading.Event(), []
 
     def held(work):
@@ -76,7 +76,7 @@ def test_heavy_work_is_bounded_and_blocks_neither_health_nor_polling(client, mon
     monkeypatch.setattr(lanes, "_MOST_WAITING", 3)
     with ThreadPoolExecutor(30) as pool:
         try:
-            posts = [pool.submit(monitor.post, table) for _ in range(8)]
+            posts = [pool.submit(monitor.post, table) for monitor in senders]
             reads = [pool.submit(client.get, "/v1/monitors") for _ in range(20)]
             turned_away = eventually(lambda: [post.result() for post in posts if post.done()])
             eventually(lambda: len(running) == 4 + 12)

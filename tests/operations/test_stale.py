@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from bndrift.service import stale
-from tests.monitors.support import HOUSE, Monitor, ok, refused
+from tests.monitors.support import HOUSE, Monitor, cases, day, ok, refused
 from tests.operations.support import Channel, eventually
 
 
@@ -23,9 +23,21 @@ def test_a_quiet_pipeline_opens_one_alert_which_a_batch_resolves(start, clock, r
         result = monitor.send(HOUSE, 2)
         (alert,) = monitor.alerts()
         assert (alert["resolution"], alert["resolved_batch"]) == ("returned", result["id"])
+        assert result["resolved"] == [alert["id"]]
+        assert ok(client.get(f"{monitor.path}/batches/{result['id']}")) == result
+        assert [batch["resolved"] for batch in monitor.items("batches")] == [[], [alert["id"]]]
         assert result["status"] == monitor.info()["status"] == "ok"
         assert [e["type"] for e in receiver.wait_for(2)] == ["alert.opened", "alert.resolved"]
         assert unwatched.alerts() == []
+
+
+def test_a_backfill_does_not_count_the_stale_alert_that_it_ends(client, clock):
+    monitor = Monitor.create(client, expect_every="1h")
+    clock.ahead += timedelta(hours=2)
+    eventually(monitor.alerts)
+    table = cases(HOUSE, 10) | {"day": [day(1)] * 10}
+    done = ok(client.post(f"{monitor.path}/backfill?time_column=day&period=day", json=table))
+    assert (done["alerts"], monitor.alerts(state="firing")) == (0, [])
 
 
 def test_changing_or_clearing_the_expectation_withdraws_the_alert(client, clock):

@@ -1,15 +1,17 @@
 """Routes for alerts."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 from pydantic import Field
+from starlette.concurrency import run_in_threadpool
 
 from bndrift.api.answers import answer
-from bndrift.api.lanes import polling
+from bndrift.api.lanes import for_monitor, polling
 from bndrift.api.parameters import Id, Moment, OverTime
-from bndrift.api.routing import heavy, new_router, role, service_of
+from bndrift.api.routing import new_router, role, service_of
 from bndrift.resources import Alert, AlertKind, AlertState, Page
 from bndrift.service import alerts
 from bndrift.service.options import Options, Text
@@ -60,18 +62,27 @@ def get_alert(request: Request, id: Id) -> Response:
 @router.post("/{id}/accept", response_model=Alert)
 async def accept_alert(request: Request, id: Id, body: Answer | None = None) -> Response:
     """Make the change the new normal."""
-    note = body.note if body else None
-    return answer(await heavy(request, lambda: alerts.accept(service_of(request), id, note)))
+    await _change(request, id, alerts.accept, body.note if body else None)
+    return await run_in_threadpool(get_alert, request, id)
 
 
 @router.delete("/{id}/accept", status_code=204, openapi_extra=role("write"))
 async def take_back_accept(request: Request, id: Id) -> None:
     """Take an accept back, and work out again what followed it."""
-    await heavy(request, lambda: alerts.take_back_accept(service_of(request), id))
+    await _change(request, id, alerts.take_back_accept)
 
 
 @router.post("/{id}/acknowledge", response_model=Alert)
 async def acknowledge_alert(request: Request, id: Id, body: Answer | None = None) -> Response:
     """Mark the alert as seen. It keeps firing."""
-    note = body.note if body else None
-    return answer(await heavy(request, lambda: alerts.acknowledge(service_of(request), id, note)))
+    await _change(request, id, alerts.acknowledge, body.note if body else None)
+    return await run_in_threadpool(get_alert, request, id)
+
+
+async def _change(
+    request: Request, alert_id: int, change: Callable[..., None], *note: str | None
+) -> None:
+    """Reading the alert is left to the caller, since the wait for its impact can be long."""
+    service = service_of(request)
+    monitor = await run_in_threadpool(alerts.monitor_of, service, alert_id)
+    await for_monitor(service, monitor, lambda: change(service, alert_id, *note))

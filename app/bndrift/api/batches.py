@@ -1,14 +1,16 @@
 """Routes for a monitor's batches and history."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 from pydantic import Field
 
 from bndrift.api.answers import REPEAT, answer, created
-from bndrift.api.bodies import TABLE_BODY
+from bndrift.api.bodies import TABLE_BODY, received
+from bndrift.api.lanes import for_monitor
 from bndrift.api.parameters import Id, IdempotencyKey, Moment, Name, OverTime, Parameters
-from bndrift.api.routing import heavy, new_router, service_of, with_body
+from bndrift.api.routing import new_router, service_of
 from bndrift.resources import Backfill, BatchSummary, LatentPoint, Page, Period, Result, ScorePoint
 from bndrift.service import history, ingest, intake
 from bndrift.unpacking import Body
@@ -68,7 +70,8 @@ async def send_batch(
             ingest.add_batch(service, name, counted, key=idempotency_key, replace=query.replace)
         )
 
-    return await with_body(request, send)
+    async with received(request, service) as body:
+        return await for_monitor(service, name, partial(send, body))
 
 
 @router.post(
@@ -88,7 +91,8 @@ async def backfill(request: Request, name: Name, query: Annotated[Cutting, Query
         )
         return created(ingest.backfill(service, name, counted, replace=query.replace))
 
-    return await with_body(request, send)
+    async with received(request, service) as body:
+        return await for_monitor(service, name, partial(send, body))
 
 
 @router.get("/batches", response_model=Page[BatchSummary])
@@ -104,7 +108,8 @@ def get_batch(request: Request, name: Name, id: Id) -> Response:
 @router.delete("/batches/{id}", status_code=204)
 async def delete_batch(request: Request, name: Name, id: Id) -> None:
     """Delete a batch, and work out again what follows it."""
-    await heavy(request, lambda: ingest.delete_batch(service_of(request), name, id))
+    service = service_of(request)
+    await for_monitor(service, name, lambda: ingest.delete_batch(service, name, id))
 
 
 @router.get("/latent", response_model=Page[LatentPoint])

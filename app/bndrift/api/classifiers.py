@@ -1,27 +1,23 @@
 """Routes for classifiers."""
 
+from functools import partial
 from typing import Annotated
-from weakref import WeakValueDictionary
 
-from anyio import CapacityLimiter, Lock, to_thread
 from fastapi import Query, Request, Response
 from pydantic import Field
 
 from bndrift.api.answers import REPEAT, answer, created
 from bndrift.api.bodies import TABLE_BODY, received
+from bndrift.api.lanes import for_classifier, predicting
 from bndrift.api.parameters import ByName, IdempotencyKey, Name, OverTime
 from bndrift.api.routing import heavy, new_router, role, service_of
 from bndrift.classifier_resources import ClassifierInfo, Predictions, Training
-from bndrift.errors import Unavailable, quoted
 from bndrift.resources import Page
 from bndrift.service import classifiers, prediction, training
 from bndrift.service.classifiers import ClassifierOptions
 from bndrift.service.options import Options
 
 router = new_router("/v1/classifiers", "classifiers")
-
-_PREDICTIONS_AT_ONCE = 4
-_BATCHES_WAITING = 128
 
 
 class Rollback(Options):
@@ -66,22 +62,18 @@ async def train(
 ) -> Response:
     """Score a labelled batch and then learn it, in row order or by `time_column`."""
     service = service_of(request)
-    async with received(request, service.limits, "body_bytes") as body, _turn(request, name):
-        return created(
-            await heavy(
-                request, lambda: training.train(service, name, body, time_column, idempotency_key)
-            )
-        )
+    async with received(request, service) as body:
+        work = partial(training.train, service, name, body, time_column, idempotency_key)
+        return created(await for_classifier(service, name, work))
 
 
 @router.post("/{name}/predict", response_model=Predictions, openapi_extra=TABLE_BODY | role("read"))
 async def predict(request: Request, name: Name, id_column: str | None = None) -> Response:
     """Predict each row's label. The values of `id_column` come back as `ids`."""
     service = service_of(request)
-    async with received(request, service.limits, "body_bytes") as body:
-        return await to_thread.run_sync(
-            lambda: answer(prediction.predict(service, name, body, id_column)),
-            limiter=service.part(_prediction_limiter),
+    async with received(request, service) as body:
+        return await predicting(
+            service, lambda: answer(prediction.predict(service, name, body, id_column))
         )
 
 
@@ -98,20 +90,3 @@ async def roll_back(request: Request, name: Name, target: Rollback) -> Response:
     return answer(
         await heavy(request, lambda: classifiers.roll_back(service, name, target.version))
     )
-
-
-def _turn(request: Request, name: str) -> Lock:
-    """Batches queue here for their classifier, where they hold no thread that other work needs."""
-    lock = service_of(request).part(_queues).setdefault(name, Lock())
-    if lock.statistics().tasks_waiting >= _BATCHES_WAITING:
-        raise Unavailable(f"too many batches are waiting for {quoted(name)}; try again shortly")
-    return lock
-
-
-def _queues() -> WeakValueDictionary[str, Lock]:
-    return WeakValueDictionary()
-
-
-def _prediction_limiter() -> CapacityLimiter:
-    """Threads of their own, since training and monitors can fill the others."""
-    return CapacityLimiter(_PREDICTIONS_AT_ONCE)

@@ -1,17 +1,18 @@
 """The route for cases that were counted elsewhere."""
 
+from functools import partial
 from typing import Annotated, Any
 
-import orjson
 from fastapi import Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from bndrift.api.answers import REPEAT, created
 from bndrift.api.batches import Timed
+from bndrift.api.bodies import parse_json, received
+from bndrift.api.lanes import for_monitor
 from bndrift.api.parameters import IdempotencyKey, Name
-from bndrift.api.routing import new_router, service_of, with_body
-from bndrift.errors import InvalidInput
+from bndrift.api.routing import new_router, service_of
 from bndrift.limits import Limits
 from bndrift.resources import Result
 from bndrift.service import counted, ingest
@@ -50,16 +51,15 @@ async def send_counts(
             ingest.add_batch(service, name, intake, key=idempotency_key, replace=query.replace)
         )
 
-    return await with_body(request, send, "counts_bytes")
+    async with received(request, service, "counts_bytes") as body:
+        return await for_monitor(service, name, partial(send, body))
 
 
 def _parsed(body: Body, limits: Limits) -> CountedBatch:
     with unpacked(body, limits, "counts_bytes") as plain:
-        text = part_of(plain, 0, size_of(plain)).removeprefix(b"\xef\xbb\xbf")
+        text = part_of(plain, 0, size_of(plain))
     try:
-        return CountedBatch.model_validate(orjson.loads(text))
-    except orjson.JSONDecodeError as error:
-        raise InvalidInput(f"the body is not valid JSON: {error}") from error
+        return CountedBatch.model_validate(parse_json(text))
     except ValidationError as error:
         errors = [{**each, "loc": ("body", *each["loc"])} for each in error.errors()]
         raise RequestValidationError(errors) from error

@@ -6,6 +6,7 @@ from fastapi import Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from bndrift.api.answers import REPEAT, answer, created
+from bndrift.api.lanes import for_monitor
 from bndrift.api.parameters import ByName, Name
 from bndrift.api.routing import heavy, new_router, service_of
 from bndrift.networks.formats import write_bif
@@ -37,8 +38,9 @@ def get_monitor(request: Request, name: Name) -> Response:
 @router.patch("/{name}", response_model=MonitorInfo)
 async def change_monitor(request: Request, name: Name, changes: MonitorChanges) -> Response:
     """Change some options, for later batches."""
+    service = service_of(request)
     given = changes.model_dump(exclude_unset=True)
-    return answer(await heavy(request, lambda: monitors.change(service_of(request), name, given)))
+    return answer(await for_monitor(service, name, lambda: monitors.change(service, name, given)))
 
 
 @router.post("/{name}/reset", response_model=MonitorInfo)
@@ -46,13 +48,15 @@ async def reset_monitor(
     request: Request, name: Name, changes: MonitorReset | None = None
 ) -> Response:
     """Start the baseline and the latent nodes afresh, as after retraining. The history stays."""
+    service = service_of(request)
     given = changes.model_dump(exclude_unset=True) if changes else {}
-    return answer(await heavy(request, lambda: monitors.reset(service_of(request), name, given)))
+    return answer(await for_monitor(service, name, lambda: monitors.reset(service, name, given)))
 
 
 @router.delete("/{name}", status_code=204)
 async def delete_monitor(request: Request, name: Name, purge: bool = False) -> None:
-    await heavy(request, lambda: monitors.delete(service_of(request), name, purge=purge))
+    service = service_of(request)
+    await for_monitor(service, name, lambda: monitors.delete(service, name, purge=purge))
 
 
 @router.get("/{name}/network", response_class=PlainTextResponse)

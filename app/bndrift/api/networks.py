@@ -6,9 +6,9 @@ from fastapi import Query, Request, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from bndrift.api.answers import REPEAT, answer, created
-from bndrift.api.bodies import TABLE_BODY, file_body
+from bndrift.api.bodies import TABLE_BODY, file_body, received
 from bndrift.api.parameters import ByName, Name, Parameters, paged
-from bndrift.api.routing import heavy, new_router, role, service_of, with_body
+from bndrift.api.routing import heavy, new_router, role, service_of
 from bndrift.networks import inference
 from bndrift.networks.formats import write_bif
 from bndrift.networks.sampling import sample_csv
@@ -49,9 +49,8 @@ def list_networks(request: Request, query: Annotated[ByName, Query()]) -> Respon
 async def put_network(request: Request, name: Name) -> Response:
     """Create a network from a file. A network never changes."""
     service = service_of(request)
-    return created(
-        await with_body(request, lambda body: networks.upload(service, name, body), "network_bytes")
-    )
+    async with received(request, service, "network_bytes") as body:
+        return created(await heavy(request, lambda: networks.upload(service, name, body)))
 
 
 @router.post(
@@ -66,9 +65,8 @@ async def learn_network(
 ) -> Response:
     """Create a network from a table of cases."""
     service, options = service_of(request), query.model_dump()
-    return created(
-        await with_body(request, lambda body: networks.learn(service, name, body, **options))
-    )
+    async with received(request, service) as body:
+        return created(await heavy(request, lambda: networks.learn(service, name, body, **options)))
 
 
 @router.get("/{name}", response_model=NetworkInfo)

@@ -11,8 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidato
 from bndrift.api.answers import answer
 from bndrift.api.routing import service_of
 from bndrift.errors import InvalidInput
-from bndrift.resources import Page
-from bndrift.service.options import NAME_PATTERN
+from bndrift.resources import NAME_PATTERN, Page
 from bndrift.store.paging import Listing, NameWindow, Place, TimeWindow
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -1,32 +1,22 @@
 """What every route shares: its role, strict queries, bounded bodies, and where it works."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import nullcontext
-from functools import partial
 from typing import Any, TypeVar
 
-import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from starlette.requests import ClientDisconnect
-from starlette.types import Message, Receive
 
 from bndrift.api.access import require
 from bndrift.api.answers import PROBLEM_TYPE, Problem
-from bndrift.api.bodies import bounded, received
-from bndrift.api.lanes import heavily, room_for_large_body
+from bndrift.api.bodies import bounded, parse_json
+from bndrift.api.lanes import heavily
 from bndrift.errors import InvalidInput, quoted
-from bndrift.limits import MEGABYTE
 from bndrift.service.context import Service
 from bndrift.service.tokens import Role
-from bndrift.unpacking import Body
 
 Outcome = TypeVar("Outcome")
 
 _ROLE_OF_METHOD: dict[str, Role] = {"GET": "read", "DELETE": "admin"}
-_SMALL_BODY_BYTES = MEGABYTE
-_SILENT_SENDER_SECONDS = 120
 
 
 def role(name: Role) -> dict[str, Any]:
@@ -54,18 +44,6 @@ def service_of(request: Request) -> Service:
 async def heavy(request: Request, work: Callable[[], Outcome]) -> Outcome:
     """Run work that writes or computes on threads of its own, which polling never waits for."""
     return await heavily(service_of(request), work)
-
-
-async def with_body(
-    request: Request, work: Callable[[Body], Outcome], limit: str = "body_bytes"
-) -> Outcome:
-    """Receive a table or other file, and do heavy work on it."""
-    service, room = service_of(request), None
-    if not 0 <= int(request.headers.get("content-length", -1)) <= _SMALL_BODY_BYTES:
-        room = room_for_large_body(service)
-        request = Request(request.scope, partial(_unless_silent, request.receive))
-    async with room or nullcontext(), received(request, service.limits, limit) as body:
-        return await heavy(request, partial(work, body))
 
 
 class StrictRoute(APIRoute):
@@ -96,15 +74,6 @@ class StrictRoute(APIRoute):
         return names
 
 
-async def _unless_silent(receive: Receive) -> Message:
-    """A sender whose machine died must not keep its place among the large bodies."""
-    try:
-        async with asyncio.timeout(_SILENT_SENDER_SECONDS):
-            return await receive()
-    except TimeoutError as error:
-        raise ClientDisconnect from error
-
-
 def _check_query(request: Request, parameters: set[str]) -> None:
     for name, value in request.query_params.multi_items():
         if name not in parameters:
@@ -117,12 +86,10 @@ def _check_query(request: Request, parameters: set[str]) -> None:
 async def _as_json(request: Request) -> Request:
     """The request with its body read as JSON, whatever its label: `curl -d` calls it a form."""
     chunks = bounded(request, service_of(request).limits, "options_bytes")
-    body = b"".join([chunk async for chunk in chunks]).removeprefix(b"\xef\xbb\xbf")
-    try:
+    body = b"".join([chunk async for chunk in chunks])
+    if body:
         # The standard parser would let in NaN, lone surrogates and any depth.
-        orjson.loads(body or b"null")
-    except orjson.JSONDecodeError as error:
-        raise InvalidInput(f"the body is not valid JSON: {error}") from error
+        parse_json(body)
     headers = [(name, value) for name, value in request.scope["headers"] if name != b"content-type"]
     scope = {**request.scope, "headers": [*headers, (b"content-type", b"application/json")]}
     return Request(scope, _replay(body))

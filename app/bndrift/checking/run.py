@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from bndrift.arrays import Floats
 from bndrift.checking import calendar
 from bndrift.checking.incidents import Incident, incidents_of
+from bndrift.client.data import arrow_stream
 from bndrift.errors import InvalidInput
 from bndrift.resources import NetworkInfo, Period, SkippedColumn
 from bndrift.service import alerts, history, ingest, intake, monitors, networks
@@ -176,7 +177,8 @@ class _File:
     def first_batches(self) -> bytes:
         warmup = self.warmup()
         assert self.starts is not None
-        return _stream(self.frame.to_arrow().filter(self.starts < np.unique(self.starts)[warmup]))
+        table = self.frame.to_arrow().filter(self.starts < np.unique(self.starts)[warmup])
+        return bytes(arrow_stream(table))
 
     def send(self) -> None:
         service, check = self._service, self._check
@@ -186,7 +188,8 @@ class _File:
             return
         body, column = check.body, self._time_column or _MADE_TIME_COLUMN
         if not self._time_column:
-            body = _stream(self.frame.to_arrow().append_column(column, pa.array(self.starts)))
+            table = self.frame.to_arrow().append_column(column, pa.array(self.starts))
+            body = bytes(arrow_stream(table))
         cut = (column, self.period, check.count_column)
         counted = intake.count_periods(service, check.name, body, *cut)
         ingest.backfill(service, check.name, counted, replace=False)
@@ -244,10 +247,3 @@ def _context(check: Check, file: _File, watched: dict[str, str]) -> list[str]:
             f"--context: {listed(unknown)} is not among the watched columns, {listed(nodes)}"
         )
     return [n for place, n in enumerate(nodes) if place in places.values() or watched[n] in labels]
-
-
-def _stream(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    return bytes(sink.getvalue())

@@ -78,7 +78,7 @@ def _opened(database: str, *, may_be_new: bool = False) -> Iterator["Service"]:
 
 
 def _checked(name: str) -> str:
-    from bndrift.service.options import NAME_PATTERN
+    from bndrift.resources import NAME_PATTERN
 
     if not re.fullmatch(NAME_PATTERN, name):
         raise InvalidInput(

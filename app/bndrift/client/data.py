@@ -53,7 +53,7 @@ def content_of(data: Any) -> Iterator[Content]:
     elif isinstance(data, bytes):
         yield data
     else:
-        yield _arrow_stream(_collected(data) if is_lazy(data) else data)
+        yield arrow_stream(_collected(data) if is_lazy(data) else data)
 
 
 @contextmanager
@@ -164,7 +164,7 @@ def _collected(frame: Any) -> Any:
     return table
 
 
-def _arrow_stream(table: Any) -> memoryview:
+def arrow_stream(table: Any) -> memoryview:
     import pyarrow as pa
 
     sink = pa.BufferOutputStream()

@@ -15,10 +15,10 @@ from urllib3.exceptions import HTTPError, MaxRetryError
 from bndrift import errors
 from bndrift.client.decoding import Resource, decoded
 from bndrift.errors import BndriftError, InvalidInput, Unauthorized, Unavailable, quoted
+from bndrift.resources import NAME_PATTERN
 
 Content = bytes | memoryview | IO[bytes]
 
-_NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}")
 _ERRORS = {kind.status: kind for kind in errors.BndriftError.__subclasses__()}
 _PASSING = (408, 429, 502, 503, 504)
 _CONNECT_SECONDS = 10
@@ -28,7 +28,7 @@ _HEADER_SAFE = "".join(map(chr, range(32, 127)))
 
 def path_of(kind: str, name: str) -> str:
     """A name is checked here, since one such as `..` would lead to another route."""
-    if not _NAME.fullmatch(name):
+    if not re.fullmatch(NAME_PATTERN, name):
         raise InvalidInput(
             f"{quoted(name)} is not a name: use 1 to 64 of a-z A-Z 0-9 . _ -,"
             " starting with a letter or digit"

@@ -124,7 +124,11 @@ class Coding(Part):
         return [None if place is None else frame.columns[place] for place in places]
 
     def _with_features(self, frame: Frame, label: str, time_column: str | None) -> "Coding":
-        reasons = {frame.find(name): "it is listed in `ignore`" for name in self.ignore}
+        # A misspelt name would let the column that was meant become a feature.
+        ignored = [need_column(frame.columns, name, "`ignore`") for name in self.ignore]
+        reasons: dict[str | None, str] = {
+            frame.columns[place]: "it is listed in `ignore`" for place in ignored
+        }
         if time_column is not None:
             reasons[frame.find(time_column)] = "it is the time column"
         features: list[Feature] = []

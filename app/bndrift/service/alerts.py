@@ -1,6 +1,6 @@
 """Reading alerts, and answering them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -14,11 +14,11 @@ from bndrift.service import standing
 from bndrift.service.alert_form import as_alert
 from bndrift.service.context import Service
 from bndrift.service.fold import Editor, editing, find_monitor
-from bndrift.service.impacts import impacts_of
+from bndrift.service.impacts import impact_of, impacts_of
 from bndrift.store import alerts, record
 from bndrift.store.alerts import AlertFilter
 from bndrift.store.columns import Record
-from bndrift.store.paging import Listing, Place, TimeWindow
+from bndrift.store.paging import Listing, TimeWindow
 from bndrift.store.record import Cursor
 
 # How long a reader waits for impacts that nobody has asked for before.
@@ -33,31 +33,30 @@ def page(
         if monitor is not None:
             wanted = replace(wanted, monitor_id=find_monitor(connection, monitor).id)
         rows = alerts.page(connection, wanted, window)
-    following = Place(rows[-1].opened_at, rows[-1].id) if len(rows) > window.limit else None
-    return described(service, rows[: window.limit], _LIST_WAIT_SECONDS), following
+    rows, following = window.cut(rows, "opened_at")
+    impacts = impacts_of(service, rows, _LIST_WAIT_SECONDS)
+    return [as_alert(service, *pair) for pair in zip(rows, impacts, strict=True)], following
 
 
 def get(service: Service, alert_id: int) -> Alert:
     with service.database.reading() as connection:
         row = _find(connection, alert_id)
-    return described(service, [row], _ALERT_WAIT_SECONDS)[0]
+    return as_alert(service, row, impact_of(service, row, _ALERT_WAIT_SECONDS))
 
 
-def described(service: Service, rows: Sequence[Record], seconds: float) -> list[Alert]:
-    """Stored alerts as users see them. Hold no connection: this waits for their impacts."""
-    impacts = impacts_of(service, rows, seconds)
-    return [as_alert(service, row, impact) for row, impact in zip(rows, impacts, strict=True)]
+def monitor_of(service: Service, alert_id: int) -> str:
+    with service.database.reading() as connection:
+        return str(_find(connection, alert_id).monitor)
 
 
-def acknowledge(service: Service, alert_id: int, note: str | None) -> Alert:
+def acknowledge(service: Service, alert_id: int, note: str | None) -> None:
     with _answering(service, alert_id) as (editor, alert):
         if note or not alert.acknowledged:
             notes = _with_note(service, alert, "acknowledge", note)
             editor.ledger.changes.update(alert, {"acknowledged": True, "notes": notes})
-    return get(service, alert_id)
 
 
-def accept(service: Service, alert_id: int, note: str | None) -> Alert:
+def accept(service: Service, alert_id: int, note: str | None) -> None:
     """Make the change the new normal. Accepting twice does no more than accepting once."""
     with _answering(service, alert_id) as (editor, alert):
         if alert.kind == "stale":
@@ -72,7 +71,6 @@ def accept(service: Service, alert_id: int, note: str | None) -> Alert:
             )
         if alert.resolution is None:
             editor.record_event(standing.ACCEPT, _accepted(alert))
-    return get(service, alert_id)
 
 
 def take_back_accept(service: Service, alert_id: int) -> None:
@@ -90,9 +88,7 @@ def take_back_accept(service: Service, alert_id: int) -> None:
 @contextmanager
 def _answering(service: Service, alert_id: int) -> Iterator[tuple[Editor, Record]]:
     """An alert as it stands under its monitor's lock."""
-    with service.database.reading() as connection:
-        monitor = _find(connection, alert_id).monitor
-    with editing(service, monitor) as editor:
+    with editing(service, monitor_of(service, alert_id)) as editor:
         yield editor, _find(editor.connection, alert_id)
 
 

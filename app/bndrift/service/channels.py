@@ -11,15 +11,15 @@ from sqlalchemy import Connection
 
 from bndrift.channel_resources import Attempt, ChannelInfo, ChannelKind, Delivery
 from bndrift.errors import Conflict, InvalidInput, NotFound, quoted
-from bndrift.resources import AlertKind
+from bndrift.resources import NAME_PATTERN, AlertKind
 from bndrift.service import delivery
 from bndrift.service.context import Service
 from bndrift.service.creation import refuse_other_content
-from bndrift.service.options import NAME_PATTERN, Options
+from bndrift.service.options import Options
 from bndrift.service.outbox import receiver_of
 from bndrift.store import channels, deliveries, oversight
 from bndrift.store.columns import Record
-from bndrift.store.paging import Listing, NameWindow, Place, TimeWindow
+from bndrift.store.paging import Listing, NameWindow, TimeWindow
 
 _LONGEST_SECRET = 4096
 _AS_SET = AfterValidator(lambda items: sorted(set(items)) or None)
@@ -115,8 +115,8 @@ def deliveries_of(service: Service, name: str, window: TimeWindow) -> Listing[De
     with service.database.reading() as connection:
         channel = _found(channels.find(connection, name), name)
         rows = deliveries.page(connection, channel.id, window)
-    following = Place(rows[-1].created_at, rows[-1].id) if len(rows) > window.limit else None
-    return [_delivery(row._asdict()) for row in rows[: window.limit]], following
+    rows, following = window.cut(rows, "created_at")
+    return [_delivery(row._asdict()) for row in rows], following
 
 
 def _check(values: Mapping[str, Any]) -> bool:

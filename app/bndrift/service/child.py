@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -22,9 +23,11 @@ class Children:
         self._idle: tuple[ProcessPoolExecutor, threading.Timer] | None = None
 
     def run(self, job: Callable[[], Result]) -> Result:
-        """Raises `BrokenProcessPool` if the child was killed."""
+        """Raises `BrokenProcessPool` if the child was killed during this job."""
         spawning = multiprocessing.get_context("spawn")
-        child = self._swap_idle(None) or ProcessPoolExecutor(1, spawning, _end_with_parent)
+        child = _if_alive(self._swap_idle(None)) or ProcessPoolExecutor(
+            1, spawning, _end_with_parent
+        )
         outcome = child.submit(job)
         if not isinstance(outcome.exception(), BrokenProcessPool):
             _end(self._swap_idle(child))
@@ -48,6 +51,16 @@ class Children:
         return before[0]
 
 
+def _if_alive(child: ProcessPoolExecutor | None) -> ProcessPoolExecutor | None:
+    """An empty job tells, even before the pool has noticed a death."""
+    try:
+        if child:
+            child.submit(int).result()
+    except BrokenProcessPool:
+        return None
+    return child
+
+
 def _end(child: ProcessPoolExecutor | None) -> None:
     if child:
         child.shutdown(wait=False)
@@ -55,6 +68,8 @@ def _end(child: ProcessPoolExecutor | None) -> None:
 
 def _end_with_parent() -> None:
     """The child of a service that was killed would wait for more work for ever."""
+    # A supervisor may signal every process of a service, which then finishes its requests.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

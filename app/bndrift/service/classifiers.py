@@ -13,7 +13,7 @@ from bndrift.service.context import Service
 from bndrift.service.creation import refuse_other_content
 from bndrift.service.options import Options, Text
 from bndrift.store import classifiers
-from bndrift.store.paging import Listing, NameWindow, Place, TimeWindow
+from bndrift.store.paging import Listing, NameWindow, TimeWindow
 from bndrift.tables.spellings import folded
 
 _INFO = TypeAdapter(ClassifierInfo)
@@ -65,8 +65,8 @@ def page(service: Service, window: NameWindow) -> list[ClassifierInfo]:
 def history(service: Service, name: str, window: TimeWindow) -> Listing[Training]:
     with service.database.reading() as connection:
         rows = classifiers.history(connection, find_classifier(connection, name).id, window)
-    following = Place(rows[-1].time, rows[-1].id) if len(rows) > window.limit else None
-    return [stored_training(row) for row in rows[: window.limit]], following
+    rows, following = window.cut(rows, "time")
+    return [stored_training(row) for row in rows], following
 
 
 def stored_training(row: Row[Any]) -> Training:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from bndrift.service.alert_form import as_alert
 from bndrift.service.context import Service
-from bndrift.service.impacts import impacts_of
+from bndrift.service.impacts import impact_of
 from bndrift.service.outbox import receiver_of, wants
 from bndrift.store import alerts, channels, deliveries
 from bndrift.store.alerts import AlertFilter
@@ -84,7 +84,9 @@ def attempt(
 
 def forget_finished(service: Service) -> None:
     with service.database.writing() as connection:
-        deliveries.remove_finished(connection, service.now() - _KEEP_FINISHED)
+        now = service.now()
+        deliveries.give_up_disabled(connection, now - _GIVE_UP_AFTER, now)
+        deliveries.remove_finished(connection, now - _KEEP_FINISHED)
 
 
 def _outcome(
@@ -127,7 +129,7 @@ def _add_impacts(service: Service, news: list[dict[str, Any]]) -> None:
         with service.database.reading() as connection:
             row = alerts.find(connection, alert["id"])
         if row:
-            (alert["impact"],) = impacts_of(service, [row], _IMPACT_WAIT_SECONDS)
+            alert["impact"] = impact_of(service, row, _IMPACT_WAIT_SECONDS)
 
 
 def _enqueue_refresh(service: Service, channel_id: int) -> bool:

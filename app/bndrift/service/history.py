@@ -27,9 +27,8 @@ _BATCHES_A_QUERY = 256
 def batches(service: Service, name: str, window: TimeWindow) -> Listing[BatchSummary]:
     with service.database.reading() as connection:
         monitor_id = find_monitor(connection, name).id
-        rows = history.summaries(connection, monitor_id, window)
-        summaries = _summaries(connection, monitor_id, rows[: window.limit])
-    return summaries, Place(rows[-1].time, rows[-1].id) if len(rows) > window.limit else None
+        rows, following = window.cut(history.summaries(connection, monitor_id, window), "time")
+        return _summaries(connection, monitor_id, rows), following
 
 
 def batch(service: Service, name: str, batch_id: int) -> Result:
@@ -53,7 +52,7 @@ def count_opened(connection: Connection, monitor_id: int, cursors: Sequence[Curs
         return 0
     ids = {cursor.rank for cursor in cursors}
     changes = alerts.of_batches(connection, monitor_id, (), cursors[0].time, cursors[-1].time)
-    return sum(change.batch in ids for change in changes)
+    return sum(row.change == "opened" and row.batch in ids for row in changes)
 
 
 def scores(

@@ -26,11 +26,26 @@ from bndrift.store.record import Cursor
 _log = logging.getLogger(__name__)
 
 
+def impact_of(service: Service, row: Record, seconds: float) -> list[Impact] | None:
+    """One alert's impact, or None if it is not ready after `seconds`. Hold no connection."""
+    return _awaited(service.part(_Worker), service, [row], seconds)[0]
+
+
 def impacts_of(
     service: Service, rows: Sequence[Record], seconds: float
 ) -> list[list[Impact] | None]:
-    """Each alert's impact, or None for one that is not ready after `seconds`."""
-    worker = service.part(_Worker)
+    """The same for a list."""
+    return _awaited(service.part(_list_worker), service, rows, seconds)
+
+
+def _list_worker() -> "_Worker":
+    """A list can ask for thousands, which must not delay a message or an alert's own page."""
+    return _Worker()
+
+
+def _awaited(
+    worker: "_Worker", service: Service, rows: Sequence[Record], seconds: float
+) -> list[list[Impact] | None]:
     pending = {row.id: worker.submit(service, row) for row in rows if row.impact is None}
     wait(pending.values(), seconds)
     ready = {alert_id: work.result() for alert_id, work in pending.items() if work.done()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from bndrift.errors import Conflict, InvalidInput, NotFound, Unavailable, quoted
+from bndrift.errors import Conflict, InvalidInput, NotFound, TooLarge, quoted
 from bndrift.networks.bundled import bundled_networks
 from bndrift.networks.formats import read_network
 from bndrift.networks.links import link_strengths
@@ -66,7 +66,10 @@ def learn(
     try:
         learned = service.part(Children).run(job)
     except BrokenProcessPool as error:
-        raise Unavailable("learning was stopped, probably for lack of memory") from error
+        # Clients repeat a request after a 503, and this one would exhaust the memory each time.
+        raise TooLarge(
+            "learning was stopped, probably for lack of memory; send fewer rows or columns"
+        ) from error
     skipped = [SkippedColumn(*column) for column in learned.skipped]
     return _create(service, name, learned.network, skipped)
 

@@ -12,8 +12,8 @@ from bndrift.drift.layout import Edge, Layout
 from bndrift.drift.planning import observed_edges, plan, weakest_edge
 from bndrift.errors import InvalidInput, quoted
 from bndrift.networks.network import Network
+from bndrift.resources import NAME_PATTERN
 
-NAME_PATTERN = r"^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$"
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 """Text that both databases can store."""
 

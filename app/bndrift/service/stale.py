@@ -63,3 +63,5 @@ def _resolve(editor: Editor, resolution: Resolution, batch_id: int | None) -> No
     end = {"resolved_batch": batch_id, "resolved_at": editor.service.now()}
     for alert in _firing(editor):
         editor.ledger.changes.update(alert, {"resolution": resolution, **end})
+        if batch_id is not None:
+            editor.ledger.resolved[batch_id].append(alert.id)

@@ -66,7 +66,10 @@ def of_batches(
     since: datetime,
     until: datetime,
 ) -> Sequence[Record]:
-    """The alerts that batches between two times opened or resolved, the strongest first."""
+    """The alerts that batches between two times opened or resolved, the strongest first.
+
+    The stale alerts that the monitor's other batches resolved come too.
+    """
     columns = select(alerts.c.id, alerts.c.score)
     opened = columns.add_columns(alerts.c.opened_batch.label("batch"), _label("opened")).where(
         alerts.c.monitor_id == monitor_id,
@@ -78,9 +81,16 @@ def of_batches(
         alerts.c.resolved_time.between(since, until),
         alerts.c.resolved_rank == alerts.c.resolved_batch,
     )
-    both = union_all(opened, resolved)
-    order = (both.selected_columns.score.desc(), both.selected_columns.id)
-    return connection.execute(both.order_by(*order)).all()
+    # Stale alerts go by the clock, so they have no place in the record to narrow them by.
+    stale = columns.add_columns(alerts.c.resolved_batch, _label("resolved")).where(
+        alerts.c.layout_id.is_(None),
+        alerts.c.resolved_time.is_(None),
+        alerts.c.monitor_id == monitor_id,
+        alerts.c.resolved_batch.is_not(None),
+    )
+    every = union_all(opened, resolved, stale)
+    order = (every.selected_columns.score.desc(), every.selected_columns.id)
+    return connection.execute(every.order_by(*order)).all()
 
 
 def _label(change: str) -> Any:

@@ -143,5 +143,14 @@ def remove(connection: Connection, delivery_id: int) -> None:
     connection.execute(delete(deliveries).where(deliveries.c.id == delivery_id))
 
 
+def give_up_disabled(connection: Connection, before: datetime, now: datetime) -> None:
+    """A disabled channel's old messages get no attempt that could end them."""
+    disabled = deliveries.c.channel_id.in_(select(channels.c.id).where(channels.c.disabled))
+    old = select(deliveries.c.id).where(_PENDING, disabled, deliveries.c.created_at < before)
+    # Waiting for another writer of several rows could deadlock.
+    free = deliveries.c.id.in_(old.with_for_update(skip_locked=True))
+    connection.execute(update(deliveries).where(free).values(state="failed", finished_at=now))
+
+
 def remove_finished(connection: Connection, before: datetime) -> None:
     connection.execute(delete(deliveries).where(deliveries.c.finished_at < before))

@@ -1,10 +1,13 @@
 """Keyset paging, whose cost does not grow with the history."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Select, literal, tuple_
+
+from bndrift.store.columns import Record
 
 Item = TypeVar("Item")
 Query = TypeVar("Query", bound=Select[Any])
@@ -43,6 +46,13 @@ class TimeWindow:
             query = query.where(place <= start if self.newest_first else place >= start)
         order = (time.desc(), id_.desc()) if self.newest_first else (time, id_)
         return query.order_by(*order).limit(self.limit + 1)
+
+    def cut(self, rows: Sequence[Record], time: str) -> Listing[Record]:
+        """The page among the rows that `apply` fetched. `time` names their column."""
+        more = len(rows) > self.limit
+        return list(rows[: self.limit]), Place(
+            getattr(rows[-1], time), rows[-1].id
+        ) if more else None
 
 
 @dataclass(frozen=True)

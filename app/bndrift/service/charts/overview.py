@@ -10,7 +10,7 @@ from bndrift.service.fold import find_monitor
 from bndrift.service.monitors import status_of
 from bndrift.store import charts, monitors
 from bndrift.store.columns import Record
-from bndrift.store.paging import Listing, NameWindow, Place, TimeWindow
+from bndrift.store.paging import Listing, NameWindow, TimeWindow
 
 _TREND_BATCHES = 40
 
@@ -26,8 +26,8 @@ def incidents(
     with service.database.reading() as connection:
         monitor_id = None if monitor is None else find_monitor(connection, monitor).id
         rows = charts.incidents(connection, window, monitor_id, node, firing)
-    following = Place(rows[-1].opened_at, rows[-1].id) if len(rows) > window.limit else None
-    return [Incident(**row._asdict()) for row in rows[: window.limit]], following
+    rows, following = window.cut(rows, "opened_at")
+    return [Incident(**row._asdict()) for row in rows], following
 
 
 def _trend(service: Service, connection: Connection, monitor: Record) -> MonitorTrend:

@@ -72,15 +72,11 @@ class Network:
         kept |= self.ancestors(*kept)
         return Network(tuple(node for node in self.nodes if node.name in kept))
 
-    def with_tables(
-        self, tables: Mapping[str, Floats], cases: Mapping[str, Floats | None] | None = None
-    ) -> "Network":
-        """A copy in which these nodes have other tables and, where given, other case counts."""
+    def with_tables(self, tables: Mapping[str, Floats]) -> "Network":
+        """A copy in which these nodes have other tables."""
         nodes = dict(self._by_name)
         for name, table in tables.items():
             nodes[name] = replace(self[name], table=table.reshape(self[name].table.shape))
-        for name, counts in (cases or {}).items():
-            nodes[name] = replace(nodes[name], cases=counts)
         return Network(tuple(nodes.values()))
 
     @cached_property

@@ -9,7 +9,7 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from bndrift.api.answers import answer
-from bndrift.api.lanes import for_monitor, polling
+from bndrift.api.lanes import for_monitor, is_busy, polling
 from bndrift.api.parameters import Id, Moment, OverTime
 from bndrift.api.routing import new_router, role, service_of
 from bndrift.resources import Alert, AlertKind, AlertState, Page
@@ -42,9 +42,9 @@ async def list_alerts(request: Request, query: Annotated[Polling, Query()]) -> R
 def _tagged_page(request: Request, query: Polling) -> Response:
     firing = None if query.state is None else query.state == "firing"
     wanted = AlertFilter(None, firing, query.kind, query.node, query.updated_since)
-    page = query.page(
-        request, alerts.page(service_of(request), query.monitor, wanted, query.window)
-    )
+    service = service_of(request)
+    found = alerts.page(service, query.monitor, wanted, query.window, is_busy=is_busy(service))
+    page = query.page(request, found)
     tag = f'"{hashlib.sha256(page.body).hexdigest()[:32]}"'
     known = {
         t.strip().removeprefix("W/") for t in request.headers.get("if-none-match", "").split(",")

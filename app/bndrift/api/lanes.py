@@ -26,6 +26,7 @@ class _Queue:
 
     def __init__(self, places: int) -> None:
         self._places, self._waiting = asyncio.Semaphore(places), 0
+        self.taken = 0
 
     async def __aenter__(self) -> None:
         if self._waiting >= _MOST_WAITING:
@@ -35,8 +36,10 @@ class _Queue:
             await self._places.acquire()
         finally:
             self._waiting -= 1
+        self.taken += 1
 
     async def __aexit__(self, *_: object) -> None:
+        self.taken -= 1
         self._places.release()
 
 
@@ -92,6 +95,11 @@ async def predicting(service: Service, work: Callable[[], Outcome]) -> Outcome:
     lanes = service.part(Lanes)
     async with lanes.predicting:
         return await to_thread.run_sync(work, limiter=lanes.queued_threads)
+
+
+def is_busy(service: Service) -> bool:
+    lanes = service.part(Lanes)
+    return bool(lanes.heavy.taken or lanes.large_bodies.taken)
 
 
 async def polling(service: Service, work: Callable[[], Outcome]) -> Outcome:

@@ -23,18 +23,25 @@ from bndrift.store.record import Cursor
 
 # How long a reader waits for impacts that nobody has asked for before.
 _LIST_WAIT_SECONDS = 3
+_BUSY_WAIT_SECONDS = 0.02
 _ALERT_WAIT_SECONDS = 30
 
 
 def page(
-    service: Service, monitor: str | None, wanted: AlertFilter, window: TimeWindow
+    service: Service,
+    monitor: str | None,
+    wanted: AlertFilter,
+    window: TimeWindow,
+    *,
+    is_busy: bool = False,
 ) -> Listing[Alert]:
+    """While the service `is_busy`, impacts are slow to come, and a list hardly waits for them."""
     with service.database.reading() as connection:
         if monitor is not None:
             wanted = replace(wanted, monitor_id=find_monitor(connection, monitor).id)
         rows = alerts.page(connection, wanted, window)
     rows, following = window.cut(rows, "opened_at")
-    impacts = impacts_of(service, rows, _LIST_WAIT_SECONDS)
+    impacts = impacts_of(service, rows, _BUSY_WAIT_SECONDS if is_busy else _LIST_WAIT_SECONDS)
     return [as_alert(service, *pair) for pair in zip(rows, impacts, strict=True)], following
 
 

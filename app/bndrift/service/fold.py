@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 
 from bndrift.arrays import Ints
 from bndrift.drift.latent import Posterior
+from bndrift.drift.layout import Kind
 from bndrift.drift.results import Outcome, outcome
 from bndrift.errors import NotFound, quoted
 from bndrift.limits import Limits
@@ -115,7 +116,9 @@ class Editor:
         self._blocks += self._latent_blocks(batch_id, dense[layout.grid.cells :], posterior)
         if len(self._results) * self.plan.size > _CELLS_A_WRITE:
             self._write()
-        if state.steps_since_checkpoint >= _CHECKPOINT_EVERY:
+        # An alert's impact starts from the state at its opening, and a poller may wait for it.
+        has_impact = any(opening.test.kind is Kind.MECHANISM for opening in verdict.openings)
+        if has_impact or state.steps_since_checkpoint >= _CHECKPOINT_EVERY:
             stored = state.detector.state.pack()
             record.add_checkpoint(
                 self.connection, self.plan.id, state.cursor, state.options, stored

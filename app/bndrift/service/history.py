@@ -90,11 +90,10 @@ def latent(
 ) -> Listing[LatentPoint]:
     with service.database.reading() as connection:
         monitor_id = find_monitor(connection, name).id
-        cells = {
-            plan.id: wanted
-            for plan in _plans(service, connection, monitor_id)
-            if (wanted := plan.cells_of(parent, child))
-        }
+        layouts = _plans(service, connection, monitor_id)
+        cells = {plan.id: wanted for plan in layouts if (wanted := plan.cells_of(parent, child))}
+        # A needless filter can lead PostgreSQL to sort the whole history.
+        layout_ids = list(cells) if len(cells) < len(layouts) else None
         if not cells and (parent, child) != (None, None):
             ends = " -> ".join(
                 "any node" if end is None else quoted(end) for end in (parent, child)
@@ -104,7 +103,7 @@ def latent(
             window,
             max(map(len, cells.values()), default=1),
             lambda part: history.summaries(
-                connection, monitor_id, part, batch_id=batch_id, layout_ids=list(cells)
+                connection, monitor_id, part, batch_id=batch_id, layout_ids=layout_ids
             ),
             lambda rows: _latent_points(connection, rows, cells),
         )

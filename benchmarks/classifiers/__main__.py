@@ -6,6 +6,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
+from benchmarks import inputs
 from benchmarks.classifiers import experiment, streams
 from benchmarks.serving import serving
 
@@ -23,7 +24,7 @@ def main() -> None:
     parser.add_argument(
         "--streams",
         type=Path,
-        default=_CHECKOUT.parent / "shared/streams",
+        default=inputs.FOLDER / "streams",
         help="a folder of further streams: *.csv.gz, numeric features, the label last",
     )
     options = parser.parse_args()

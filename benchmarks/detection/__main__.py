@@ -37,7 +37,7 @@ def changes(rng: np.random.Generator) -> None:
 def _summaries(trials: pd.DataFrame) -> Iterator[tuple]:
     for (kind, detector), some in trials.groupby(["kind", "detector"], sort=False):
         delay = "" if kind == "one batch" else f"{some.delay.mean():.1f}"
-        right = f"{some.right_first[some.found].mean():.0%}" if some.found.any() else ""
+        right = f"{some.right_first[some.found].mean():.1%}" if some.found.any() else ""
         yield kind, detector, delay, f"{some.found.mean():.0%}", right
 
 

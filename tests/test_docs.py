@@ -8,9 +8,11 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from benchmarks.serving import serving
+from tests.monitors.support import cases
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -67,6 +69,40 @@ def test_the_readme_leads_to_an_alert_that_sql_can_read(follow, tmp_path):
 def test_the_first_steps_end_in_an_accepted_alert(follow):
     follow("docs/start.md")
     assert '"resolution":"accepted"' in follow.run("sh", "curl localhost:8000/v1/alerts/1")
+
+
+@pytest.fixture
+def files(tmp_path):
+    """The reader's own files, which the reference pages name."""
+    days = pd.date_range("2024-06-01", periods=12).repeat(100)
+    table = pd.DataFrame(cases(size=len(days))).assign(date=days, agent=range(len(days)))
+    table = table.assign(income=table.agent % 97 / 2, home="own", repaid="yes", claim="no")
+    for name in ("flights", "today", "monday", "policies"):
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    for name in ("today", "training", "2024"):
+        table.to_parquet(tmp_path / f"{name}.parquet")
+    table.to_excel(tmp_path / "monday.xlsx", index=False)
+    (tmp_path / "plant.xdsl").write_text(
+        '<smile id="plant"><nodes><cpt id="pump"><state id="on"/><state id="off"/>'
+        "<probabilities>0.9 0.1</probabilities></cpt></nodes></smile>"
+    )
+
+
+@pytest.mark.usefixtures("files")
+def test_the_commands_of_the_reference_pages_work(follow):
+    pages = ["cli", "data-formats", "networks", "classifiers", "dashboard", "notifications"]
+    for page in [*pages, "access"]:
+        for language, code in blocks(f"docs/{page}.md", "sh"):
+            # The trial message goes to our own service in place of Slack.
+            follow.run(language, re.sub(r"https://[^\s\"]+", "localhost:8000/slack", code))
+
+
+@pytest.mark.usefixtures("files")
+def test_the_clients_snippets_work(follow):
+    given = "import bndrift, pandas; frame = training = pandas.read_parquet('training.parquet')"
+    given += "; bndrift.Client().monitor('house').create('burglary-earthquake')"
+    snippets = [code for _, code in blocks("docs/pipelines.md", "python") if "airflow" not in code]
+    assert follow.run("python", "\n".join([given, *snippets, "print(len(scores))"])) != "0\n"
 
 
 def anchors(page):

@@ -104,6 +104,11 @@ def as_text(array: pa.Array) -> pa.Array:
         raise InvalidInput(f"its values, of type {kind}, cannot be read as text") from error
 
 
+def coded_if_text(array: pa.Array) -> pa.Array:
+    """Finding a text's different values is the slow part of `distinct`, and suits a thread."""
+    return array.dictionary_encode() if array.type in (TEXT, pa.large_string()) else array
+
+
 def distinct(array: pa.Array) -> tuple[pa.Array, Ints]:
     """A column's different values as text, and each row's place among them; a null's is -1."""
     if not isinstance(array, pa.DictionaryArray):

@@ -7,13 +7,12 @@ import pyarrow as pa
 
 from bndrift.errors import InvalidInput
 from bndrift.limits import Limits
-from bndrift.tables.ahead import map_ahead
-from bndrift.tables.arrow import TEXT, arrow_file
+from bndrift.tables.ahead import map_columns
+from bndrift.tables.arrow import arrow_file, coded_if_text
 from bndrift.tables.source import Block, Source, check_shape, cut, refusing_damage
 from bndrift.unpacking import Body, part_of, size_of
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
-_ROWS_FOR_THREADS = 20_000
 _FILE_END = struct.Struct("<I6s")
 
 # Field numbers in Arrow's File.fbs and Message.fbs.
@@ -47,8 +46,7 @@ class IpcSource(Source):
             for batch in batches:
                 rows += batch.num_rows
                 check_shape(self._limits, len(self.header), rows)
-                each = map_ahead if batch.num_rows >= _ROWS_FOR_THREADS else map
-                yield from cut(list(each(_checked, batch.select(places).columns)))
+                yield from cut(map_columns(_checked, batch.select(places).columns))
 
     def _open(self) -> pa.RecordBatchFileReader | pa.RecordBatchStreamReader:
         return (pa.ipc.open_file if self._is_file else pa.ipc.open_stream)(arrow_file(self._body))
@@ -68,10 +66,9 @@ class IpcSource(Source):
 
 
 def _checked(column: pa.Array) -> pa.Array:
-    """Text comes back as a dictionary, since finding its different values is the slow part."""
     # Arrow trusts a file's offsets and indices unless it is asked to check them.
     column.validate(full=True)
-    return column.dictionary_encode() if column.type in (TEXT, pa.large_string()) else column
+    return coded_if_text(column)
 
 
 def _unpacked_size(message: pa.Message) -> int:

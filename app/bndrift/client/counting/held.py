@@ -1,6 +1,6 @@
 """Counts a table in memory, or a file, in this process."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +8,15 @@ import numpy as np
 
 from bndrift.client.counting.tally import Group, Needs, Tally
 from bndrift.tables import Piece
+from bndrift.tables.ahead import map_columns
+from bndrift.tables.arrow import coded_if_text
 from bndrift.tables.coder import UNKNOWN
-from bndrift.tables.source import HeldSource
+from bndrift.tables.source import Block, HeldSource
+
+
+class _Table(HeldSource):
+    def blocks(self, places: Sequence[int]) -> Iterator[Block]:
+        return (map_columns(coded_if_text, block) for block in super().blocks(places))
 
 
 def count_held(data: Any, needs: Needs, count_column: str | None) -> Tally:
@@ -18,9 +25,9 @@ def count_held(data: Any, needs: Needs, count_column: str | None) -> Tally:
     for piece in cases:
         tally = tally or Tally(needs, cases.absent, cases.ignored)
         _name_unknown(tally, piece, cases.unknown_values)
-        digits = np.maximum(piece.codes, UNKNOWN).astype(np.int32) - UNKNOWN
+        codes = np.maximum(piece.codes, UNKNOWN)
         for group in tally.groups:
-            group.add(_cells(group, digits), piece.weights)
+            group.add(_cells(group, codes), piece.weights)
     return tally or Tally(needs, cases.absent, cases.ignored)
 
 
@@ -28,15 +35,16 @@ def _source(data: Any) -> Path | HeldSource:
     if isinstance(data, Path):
         return data
     parts = [dict(enumerate(batch.columns)) for batch in data.to_batches()]
-    return HeldSource(data.column_names, parts)
+    return _Table(data.column_names, parts)
 
 
-def _cells(group: Group, digits: Any) -> Any:
-    cells = np.zeros(digits.shape[1], np.int32 if group.size < 2**31 else np.int64)
+def _cells(group: Group, codes: Any) -> Any:
+    cells = np.zeros(codes.shape[1], np.int32 if group.size < 2**31 else np.int64)
     for position, base in group.bases.items():
         cells *= base
-        cells += digits[position]
-    return cells
+        cells += codes[position]
+    # A digit is a code less the lowest code.
+    return cells - UNKNOWN * sum(group.strides.values())
 
 
 def _name_unknown(tally: Tally, piece: Piece, names: Sequence[Sequence[str]]) -> None:

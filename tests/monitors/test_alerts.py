@@ -112,6 +112,16 @@ def test_a_spell_as_context_does_not_accept_a_change(client):
     assert [alert["resolution"] for alert in monitor.alerts()] == ["withdrawn", None]
 
 
+def test_mending_a_fault_that_filled_the_gaps_is_no_alert(client):
+    monitor = Monitor.create(client, baseline="data", warmup=4)
+    for number in range(1, 25):
+        table, is_faulty = cases(seed=number), 6 <= number < 18
+        table["MaryCalls"][:100] = ["True" if is_faulty else None] * 100
+        ok(monitor.post(table, number))
+    found = [(alert["node"], alert["kind"], alert["resolution"]) for alert in monitor.alerts()]
+    assert found == [("MaryCalls", "mechanism", "returned")]
+
+
 def test_polling_filters_and_is_cheap_while_nothing_changes(client):
     monitor = Monitor.create(client)
     for number, network in enumerate([FALSE_ALARMS, HOUSE, FALSE_ALARMS], 1):

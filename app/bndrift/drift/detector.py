@@ -7,6 +7,7 @@ import numpy as np
 
 from bndrift.arrays import Bools, Floats, Ints
 from bndrift.drift.evidence import Evidence
+from bndrift.drift.filling import Filling
 from bndrift.drift.incidents import Resolution
 from bndrift.drift.layout import Layout, Test
 from bndrift.drift.learning import Learning
@@ -38,6 +39,7 @@ class Detector:
     def __init__(self, layout: Layout, state: State, rule: Rule) -> None:
         self.layout, self.state, self._grid = layout, state, layout.grid
         self._scales, self._learning = Scales(layout, state), Learning(layout, state)
+        self._filling = Filling(layout, state)
         self._adopt(rule)
 
     def change_rule(self, rule: Rule) -> list[Closing]:
@@ -103,6 +105,10 @@ class Detector:
         # While an alert fires, users want to see how far its node is from normal.
         _report(verdict, scan.against_baseline, firing)
         self._return(returned & ~changed, verdict)
+        if (further := changed & incidents.firing).any():
+            changed &= ~further | self._supersede(further, scan.best_window, verdict)
+        if verdict.closings:
+            changed &= ~self._filling.undo(firing & ~incidents.firing)
         if changed.any():
             self._change(changed, scan.best_window, verdict)
 
@@ -117,8 +123,7 @@ class Detector:
         grid, memory, incidents = self._grid, self.state.memory, self.state.incidents
         reference, regime = memory.split(grid, tables, best)
         window = (memory.total - reference) * tables[grid.tally_table]
-        if (further := tables & incidents.firing).any():
-            tables = (tables & ~further) | self._supersede(further, window, verdict)
+        self._filling.remember(tables & ~incidents.firing, best)
         incidents.open(grid, tables, reference, window)
         prior = self._scales.prior(incidents.baseline + window, tables)
         before = grid.counts(incidents.baseline) + prior
@@ -137,8 +142,10 @@ class Detector:
         )
         memory.restart(grid, tables, regime)
 
-    def _supersede(self, tables: Bools, window: Floats, verdict: Verdict) -> Bools:
+    def _supersede(self, tables: Bools, best: Ints, verdict: Verdict) -> Bools:
         """Resolve firing tables that changed again, and say which are still off their baseline."""
+        grid, memory = self._grid, self.state.memory
+        window = (memory.total - memory.split(grid, tables, best)[0]) * tables[grid.tally_table]
         rho, min_effect = verdict.dispersion, self.rule.min_effect
         evidence = self._scales.against_baseline(window, tables, rho, min_effect)
         _report(verdict, evidence, tables)

@@ -84,6 +84,53 @@ def test_a_file_without_dates_is_held_against_a_reference(bndrift, orders):
     assert other.status == 3 and "Refund = yes rose" in other.output
 
 
+def test_a_context_that_outgrows_its_states_blinds_no_child(bndrift, report, orders):
+    fuel = 1 + orders.index // 400 / 4
+    fee = fuel * np.random.default_rng(0).uniform(2, 2.2, len(orders))
+    orders.assign(fuel=fuel, fee=np.where(orders["Date"] < CHANGE, fee, fee / 100)).to_csv("f.csv")
+    learned = report("f.csv")
+    assert (learned["outgrown"], learned["untested_batches"]) == (["fuel"], {})
+    assert (CHANGE, "fee") in found(learned)
+
+
+def test_the_report_names_what_it_could_not_test(bndrift, orders):
+    orders.loc[orders["Date"] > "2024-03-28", "Amount"] = np.nan
+    orders[~orders["Date"].between("2024-02-05", "2024-02-06")].to_csv("gaps.csv")
+    output = bndrift("check", "gaps.csv").output
+    assert "No usable cases, so not tested: Amount (2 days)" in output
+    assert "No cases in 2 days: 2024-02-05, 2024-02-06." in output
+
+
+@pytest.mark.parametrize("spelling", ["%F", "%d.%m.%Y", "%d/%m/%Y"])
+def test_one_clean_day_passes_against_a_reference(report, orders, spelling):
+    orders = orders.rename(columns={"Weekday": "Tag"})
+    orders[orders["Date"] < "2024-03-05"].to_parquet("normal.parquet")
+    orders[orders["Date"] == "2024-03-05"].to_csv("day.csv", date_format=spelling, index=False)
+    day = report("day.csv", "--reference", "normal.parquet")
+    assert (day["context"], day["incidents"]) == (["Tag"], [])
+    assert day["first_batch_at"].startswith("2024-03-05") or "/" in spelling
+
+
+def test_a_weekday_is_context_beside_a_reference_without_dates(report, orders):
+    orders[:4200].drop(columns="Date").to_parquet("normal.parquet")
+    orders[4200:4300].to_parquet("day.parquet")
+    assert report("day.parquet", "--reference", "normal.parquet")["context"] == ["Weekday"]
+
+
+def test_dashes_among_numbers_do_not_stop_learning(report, orders):
+    orders["Amount"] = orders["Amount"].astype(str).mask(orders.index % 40 == 0, "-")
+    orders.to_csv("dashes.csv", index=False)
+    dashes = report("dashes.csv")
+    kinds = {a["node"]: a["kind"] for i in dashes["incidents"] for a in i["alerts"]}
+    assert kinds == {"Refund": "mechanism", "Amount": "unknown_values"}
+
+
+def test_a_date_far_ahead_is_refused_with_its_column(bndrift, orders):
+    orders.loc[0, "Date"] = pd.Timestamp("2099-01-01")
+    orders.to_csv("ahead.csv", index=False)
+    assert "column 'Date': 2099-01-01" in bndrift("check", "ahead.csv").errors
+
+
 def test_runs_in_one_database_never_mix(bndrift, report, orders):
     first = report("orders.csv", "--database", "kept.db")
     second = report("orders.csv", "--database", "kept.db", "--period", "week")

@@ -42,6 +42,43 @@ def test_several_files_are_several_batches_whatever_they_share(bndrift, house, f
         assert (ran.status, house.info().batches) == (3, 2)
 
 
+def test_a_file_counts_once_whether_alone_or_among_parts(bndrift, house, files):
+    def send(day, *arguments):
+        return bndrift("send", house.name, *arguments, f"--time={day}", "--fail-on=never")
+
+    send("2024-01-01", "calm.csv", "ringing.csv")
+    assert [send("2024-01-01T00:00Z", f).status for f in ("calm.csv", "ringing.csv")] == [0, 0]
+    assert "sent in parts" in send("2024-01-01", "still.csv", "--replace").errors
+    house.send("calm.csv", time="2024-01-02")
+    assert send("2024-01-02", "calm.csv").status == 0
+    assert "add --replace" in send("2024-01-02", "still.csv").errors
+    assert "sent whole" in send("2024-01-02", "calm.csv", "still.csv").errors
+    assert house.info().batches == 3
+
+
+def test_an_accepted_alert_fails_no_re_run(bndrift, house, files):
+    assert bndrift("send", house.name, "ringing.csv").status == 3
+    for alert in house.alerts():
+        bndrift("alert", "accept", alert.id)
+    for fail_on in "new", "firing":
+        again = bndrift("send", house.name, "ringing.csv", "--fail-on", fail_on)
+        assert again.status == 0 and "since accepted" in again.output
+
+
+def test_cases_that_stay_untested_are_told_of(bndrift, house, tmp_path):
+    write_csv(tmp_path / "renamed.csv", [row | {"MaryCalls": "rang"} for row in CALM])
+    assert "not tested: MaryCalls" in bndrift("send", house.name, "renamed.csv").output
+    (alert,) = house.alerts()
+    assert "stay untested" in bndrift("alert", "accept", alert.id).output
+    assert "add --purge" in bndrift("monitor", "delete", house.name).errors
+
+
+def test_evidence_may_be_a_number(api, name):
+    network = api.network(name)
+    network.learn(b"quantity,size\n" + b"1,small\n2,large\n" * 50)
+    assert network.query("size", {"quantity": 1})["size"]["small"] > 0.9
+
+
 def test_a_time_keys_a_file_so_that_it_can_be_corrected(bndrift, house, files, monkeypatch):
     when = ("--time", "2024-01-01")
     bndrift("send", house.name, "ringing.csv", *when)
@@ -62,6 +99,8 @@ def test_a_time_keys_a_file_so_that_it_can_be_corrected(bndrift, house, files, m
         ("send MONITOR calm.csv --fail-on often", "--fail-on"),
         ("send MONITOR", "Missing argument"),
         ("--url nowhere send MONITOR calm.csv", "url: expected"),
+        ("send MONITOR calm.csv still.csv --key k", "need --time"),
+        ("monitor update MONITOR --expect-every daily", "such as 1d"),
         ("sned", "No such command"),
         ("monitor update MONITOR --column Alarm", "has no ="),
     ],

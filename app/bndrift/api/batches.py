@@ -26,6 +26,8 @@ class Replacing(Parameters):
 class Timed(Replacing):
     time: Moment | None = None
     """When the cases happened; now by default. Without an Idempotency-Key, it is the key."""
+    part: str | None = Field(default=None, pattern=r"^[^\x00]+$", max_length=255)
+    """Tells apart the files that share a time. Each is a batch."""
 
 
 class Weighted(Parameters):
@@ -67,7 +69,9 @@ async def send_batch(
     def send(body: Body) -> Response:
         counted = intake.count_batch(service, name, body, query.time, query.count_column)
         return created(
-            ingest.add_batch(service, name, counted, key=idempotency_key, replace=query.replace)
+            ingest.add_batch(
+                service, name, counted, key=idempotency_key, replace=query.replace, part=query.part
+            )
         )
 
     async with received(request, service) as body:

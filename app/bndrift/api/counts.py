@@ -48,7 +48,9 @@ async def send_counts(
     def send(body: Body) -> Response:
         intake = counted.count_tables(service, name, _parsed(body, service.limits), query.time)
         return created(
-            ingest.add_batch(service, name, intake, key=idempotency_key, replace=query.replace)
+            ingest.add_batch(
+                service, name, intake, key=idempotency_key, replace=query.replace, part=query.part
+            )
         )
 
     async with received(request, service, "counts_bytes") as body:

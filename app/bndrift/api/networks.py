@@ -15,6 +15,7 @@ from bndrift.networks.sampling import sample_csv
 from bndrift.resources import LinkInfo, NetworkInfo, NodeTable, Page
 from bndrift.service import networks
 from bndrift.service.options import Options
+from bndrift.tables.spellings import text_of
 
 router = new_router("/v1/networks", "networks")
 
@@ -31,7 +32,7 @@ class Learning(Parameters):
 
 class Question(Options):
     targets: list[str]
-    evidence: dict[str, str] = {}
+    evidence: dict[str, str | int | float] = {}
 
 
 @router.get("", response_model=Page[NetworkInfo])
@@ -112,7 +113,8 @@ async def query_network(request: Request, name: Name, question: Question) -> Res
 
     def ask() -> dict[str, dict[str, float]]:
         network = networks.load(service_of(request), name)
-        return inference.query(network, question.targets, question.evidence)
+        evidence = {node: text_of(value) for node, value in question.evidence.items()}
+        return inference.query(network, question.targets, evidence)
 
     return answer(await heavy(request, ask))
 

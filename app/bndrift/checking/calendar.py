@@ -1,6 +1,7 @@
 """When a table's cases happened, how to cut them, and which columns only tell the date."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _DATE_PART = re.compile(
     r"(?:.*[ _.-])?(?:year|yr|quarter|qtr|season|month|mnth|week|day|dayofmonth|dayofyear"
     r"|day.of.(?:month|year)|week.of.year)(?:.(?:name|number|no))?"
 )
+_WEEKDAY = re.compile(r"(?:.*[ _.-])?(?:week.?day|day.?of.?week|dow|(?:is)?weekend)(?:.name)?")
 _MOSTLY = 0.75
 _ENOUGH_BATCHES = 12
 _MOST_BATCHES = 5000
@@ -41,6 +43,17 @@ def find_times(frame: Frame, name: str | None) -> tuple[str | None, Times] | Non
             " happened with --time-column"
         )
     return (columns[0], frame.times(columns[0])) if columns else None
+
+
+def has_one_date(frame: Frame) -> bool:
+    columns = [column for column in frame.columns if frame.kind(column) is ColumnKind.time]
+    return len(columns) == 1 and len(frame.categories(columns[0])[1]) == 1
+
+
+def empty_periods(starts: Times, period: Period) -> Times:
+    """Those between the first and the last that have no case."""
+    step = np.timedelta64(1, "h" if period == "hour" else "D")
+    return np.setdiff1d(period_starts(np.arange(starts.min(), starts.max(), step), period), starts)
 
 
 def no_times(frame: Frame) -> InvalidInput:
@@ -79,7 +92,18 @@ def batch_labels(frame: Frame, columns: list[str], starts: Times) -> list[str]:
         return []
     uniform = [column for column in columns if _uniformity(frame, column, starts) == 1]
     changes = {c: np.count_nonzero(np.diff(frame.categories(c)[0][first])) for c in uniform}
-    return [column for column in uniform if changes[column] > max(3, len(batches) / 50)]
+    often = max(3, len(batches) / 50)
+    # A few days show too few changes, so the name must tell.
+    return [c for c in uniform if changes[c] > often or _WEEKDAY.fullmatch(folded(c))]
+
+
+def reference_labels(reference: Frame, time_column: str | None, unit: Period) -> list[str]:
+    """The `batch_labels` of normal cases, which need not have readable dates."""
+    with suppress(InvalidInput):
+        if found := find_times(reference, time_column and reference.find(time_column)):
+            columns = [c for c in reference.columns if not reference.kind(c).reason]
+            return batch_labels(reference, columns, period_starts(found[1], unit))
+    return []
 
 
 def _uniformity(frame: Frame, column: str, starts: Times) -> float:

@@ -1,8 +1,9 @@
 """Runs a file through the service's own use cases."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,16 @@ from bndrift.checking import calendar
 from bndrift.checking.incidents import Incident, incidents_of
 from bndrift.client.data import arrow_stream
 from bndrift.errors import InvalidInput
+from bndrift.networks.coding import choose_coding
 from bndrift.resources import NetworkInfo, Period, SkippedColumn
 from bndrift.service import alerts, history, ingest, intake, monitors, networks
 from bndrift.service.context import Service
 from bndrift.service.options import MonitorOptions
 from bndrift.store.alerts import AlertFilter
 from bndrift.store.paging import TimeWindow
-from bndrift.tables import match_columns, read_frame
+from bndrift.tables import Frame, match_columns, read_frame
 from bndrift.tables.names import find_column, listed, need_column
+from bndrift.tables.spellings import MISSING
 from bndrift.tables.times import Times
 from bndrift.unpacking import Body
 
@@ -66,6 +69,11 @@ class Report:
     skipped_columns: list[SkippedColumn]
     hidden: list[str]
     context: list[str]
+    outgrown: list[str]
+    """Columns that would be context, but whose later values match no learned state."""
+    untested_batches: dict[str, int]
+    """For each watched column, the batches in which it had no usable case, if there are any."""
+    empty_periods: list[datetime]
     incidents: list[Incident]
 
 
@@ -82,6 +90,10 @@ def run(service: Service, check: Check, step: Callable[[str], None]) -> Report:
     step("Explaining")
     batches, _ = history.batches(service, check.name, _EVERYTHING)
     found, _ = alerts.page(service, check.name, AlertFilter(), _EVERYTHING)
+    nodes = [n.name for n in network.nodes if n.name not in options.hidden + options.context]
+    tested = {batch.id for batch in batches[options.warmup * (options.baseline == "data") :]}
+    scores, _ = history.scores(service, check.name, _EVERYTHING, None)
+    untested = Counter(s.node for s in scores if s.status == "no_data" and s.batch in tested)
     return Report(
         monitor=check.name,
         cases=sum(batch.cases for batch in batches),
@@ -92,10 +104,13 @@ def run(service: Service, check: Check, step: Callable[[str], None]) -> Report:
         last_batch_at=batches[-1].time,
         baseline=options.baseline,
         warmup=options.warmup,
-        nodes=[n.name for n in network.nodes if n.name not in options.hidden + options.context],
+        nodes=nodes,
         skipped_columns=network.skipped_columns + file.skipped(),
         hidden=options.hidden,
         context=options.context,
+        outgrown=file.outgrown,
+        untested_batches={node: untested[node] for node in nodes if untested[node]},
+        empty_periods=file.empty_periods(),
         incidents=incidents_of(found, batches),
     )
 
@@ -119,8 +134,17 @@ class _File:
         self.frame = frame = read_frame(check.body, service.limits, expected=named)
         if not frame.rows:
             raise InvalidInput("the file has no cases")
-        found = calendar.find_times(frame, check.time_column)
-        if not found and (check.period or not (check.network or check.reference)):
+        self.reference = read_frame(check.reference, service.limits) if check.reference else None
+        self.outgrown: list[str] = []
+        needs_times = check.period or not (check.network or check.reference)
+        try:
+            found = calendar.find_times(frame, check.time_column)
+        except InvalidInput:
+            # Whichever day 03/09/2026 is, the file is one batch.
+            if needs_times or check.time_column or not calendar.has_one_date(frame):
+                raise
+            found = None
+        if not found and needs_times:
             raise calendar.no_times(frame)
         self._time_column: str | None = None
         self.period: Period | None = None
@@ -147,7 +171,8 @@ class _File:
 
     @property
     def left_out(self) -> list[str]:
-        return [*self.ignored, *self._date_parts, *filter(None, [self._time_column])]
+        dates = [*self._date_parts, *filter(None, [self._time_column])]
+        return [*self.ignored, *self.outgrown, *dates]
 
     def skipped(self) -> list[SkippedColumn]:
         parts = [] if self._check.network else self._date_parts
@@ -155,10 +180,33 @@ class _File:
 
     def labels(self, columns: list[str]) -> list[str]:
         """By the day also in longer periods, or a week that is cut short would lack a weekday."""
-        if self._times is None:
+        unit: Period = "hour" if self.period == "hour" else "day"
+        labels: list[str | None] = []
+        if self._times is not None:
+            starts = intake.period_starts(self._times, unit)
+            labels += calendar.batch_labels(self.frame, columns, starts)
+        if self.reference:
+            known = calendar.reference_labels(self.reference, self._time_column, unit)
+            labels += map(self.frame.find, known)
+        return [column for column in columns if column in labels]
+
+    def find_outgrown(self, normal: Frame) -> None:
+        """A label with a value that has no state leaves its children no case of that batch."""
+        frame = self.frame
+        usable = [c for c in frame.columns if c not in self.left_out and not frame.kind(c).reason]
+        for column in filter(normal.find, self.labels(usable)):
+            coding = choose_coding(normal, column, None)
+            if (
+                not isinstance(coding, str)
+                and frame.encode(column, coding.variable).min() < MISSING
+            ):
+                self.outgrown.append(column)
+
+    def empty_periods(self) -> list[datetime]:
+        if self.starts is None or self.period is None:
             return []
-        starts = intake.period_starts(self._times, "hour" if self.period == "hour" else "day")
-        return calendar.batch_labels(self.frame, columns, starts)
+        empty = calendar.empty_periods(self.starts, self.period)
+        return [start.replace(tzinfo=UTC) for start in empty.tolist()]
 
     def warmup(self) -> int:
         """How many batches to learn from, leaving some to test."""
@@ -203,11 +251,14 @@ def _network(service: Service, check: Check, file: _File) -> NetworkInfo:
         network, _ = networks.upload(service, name, check.network)
     if check.network and not check.reference:
         return network
-    columns = read_frame(check.reference, service.limits) if check.reference else file.frame
+    normal = check.reference or file.first_batches()
+    columns = file.reference or read_frame(normal, service.limits)
+    if not check.network:
+        file.find_outgrown(columns)
     return networks.learn(
         service,
         check.name,
-        check.reference or file.first_batches(),
+        normal,
         ignore=[] if check.network else [name for name in file.left_out if columns.find(name)],
         edge=[],
         like=network.name if check.network else None,
@@ -241,7 +292,8 @@ def _options(service: Service, check: Check, file: _File, info: NetworkInfo) -> 
 def _context(check: Check, file: _File, watched: dict[str, str]) -> list[str]:
     """The nodes that were named, and those that only label a batch."""
     nodes, labels = list(watched), file.labels(list(watched.values()))
-    places = {name: find_column(nodes, name) for name in check.context}
+    named = [name for name in check.context if find_column(file.outgrown, name) is None]
+    places = {name: find_column(nodes, name) for name in named}
     if unknown := [name for name, place in places.items() if place is None]:
         raise InvalidInput(
             f"--context: {listed(unknown)} is not among the watched columns, {listed(nodes)}"

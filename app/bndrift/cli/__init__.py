@@ -24,6 +24,12 @@ _COMMANDS = {
     "token": ("tokens", "app"),
 }
 _LEADING_OPTIONS = {"--url": 2, "--token": 2, "--json": 1}
+_API_ADVICE = {
+    "add replace=true": "add --replace",
+    "add purge=true": "add --purge",
+    "another Idempotency-Key or time": "another --key or --time",
+    "the Idempotency-Key": "the --key",
+}
 
 
 def build_app(only: str | None = None) -> typer.Typer:
@@ -45,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     try:
         status = build_app(given[0] if given else None)(given, "bndrift", standalone_mode=False)
     except BndriftError as error:
-        _fail(str(error))
+        _fail(_with_options(str(error)))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except typer.Abort:
@@ -69,6 +75,12 @@ def _command_first(arguments: list[str]) -> list[str]:
         rest[0] = rest[0].removesuffix("s")
     end = rest.index("--") if "--" in rest else len(rest)
     return rest[:end] + arguments[:start] + rest[end:]
+
+
+def _with_options(message: str) -> str:
+    for advice, option in _API_ADVICE.items():
+        message = message.replace(advice, option)
+    return message
 
 
 def _fail(message: str) -> NoReturn:

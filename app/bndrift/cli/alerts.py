@@ -41,7 +41,7 @@ def show(remote: Remote, id: int) -> None:
 def accept(remote: Remote, id: int, note: Note = None) -> None:
     """Make the change the new normal."""
     alert = remote.client.alert(id).accept(note)
-    remote.show(alert, lambda alert: say(f"Accepted alert {alert.id}: {alert.summary}"))
+    remote.show(alert, _tell_accepted)
 
 
 @command("take-back")
@@ -55,6 +55,15 @@ def acknowledge(remote: Remote, id: int, note: Note = None) -> None:
     """Mark an alert as seen. It keeps firing."""
     alert = remote.client.alert(id).acknowledge(note)
     remote.show(alert, lambda alert: say(f"Acknowledged alert {alert.id}: {alert.summary}"))
+
+
+def _tell_accepted(alert: Alert) -> None:
+    say(f"Accepted alert {alert.id}: {alert.summary}")
+    if alert.kind in ("missing", "unknown_values"):
+        say(
+            "Such cases stay untested. A renamed value needs a new network and `bndrift monitor"
+            " reset`; a renamed column needs `bndrift monitor update --column NODE=COLUMN`."
+        )
 
 
 def _tell(alert: Alert) -> None:

@@ -13,6 +13,7 @@ from bndrift.resources import Backfill, Period, Result
 
 ALERT_STATUS = 3
 _MOST_ALERTS_TOLD = 5
+_SETTLED = ("accepted", "withdrawn")
 
 FailOn = Literal["new", "firing", "never"]
 Replace = Annotated[bool, typer.Option("--replace", help="Correct a batch that was sent before.")]
@@ -36,20 +37,28 @@ def send(
     """Send files to a monitor. Exits 0 if all is well, 3 on an alert and 1 on an error."""
     if replace and time is None and key is None:
         raise InvalidInput("--replace needs --time or --key, to say which batch")
+    if len(files) > 1 and key is not None and time is None:
+        raise InvalidInput("several files under one --key need --time too")
     # Reading first finds a mistyped name before anything is sent.
     batches = {file: read(file) for file in files}
     alerted = False
     with progress(f"Sending {files[0]}", len(batches) if len(batches) > 1 else None) as step:
         for file, data in batches.items():
-            own_key = _key(file, data, list(batches), time, key)
+            own_key = content_key(data) if time is None and key is None else key
+            part = None if time is None else _part(file, list(batches))
             try:
                 result = remote.client.monitor(monitor).send(
-                    data, time=time, key=own_key, replace=replace, count_column=count_column
+                    data,
+                    time=time,
+                    key=own_key,
+                    replace=replace,
+                    count_column=count_column,
+                    part=part,
                 )
             except BndriftError as error:
                 raise type(error)(f"{file}: {error}") from error
             remote.show(result, partial(_tell_result, remote, file))
-            alerted |= _fails(result, fail_on)
+            alerted |= _fails(remote, monitor, result, fail_on)
             step(f"Sent {file}")
     if alerted:
         raise typer.Exit(ALERT_STATUS)
@@ -77,22 +86,24 @@ def backfill(
     remote.show(done, _tell_backfill)
 
 
-def _key(
-    file: str, data: Path | bytes, files: list[str], time: str | None, key: str | None
-) -> str | None:
-    """Files that share a time or a key are told apart by their names."""
-    if time is None and key is None:
-        return content_key(data)
+def _part(file: str, files: list[str]) -> str | None:
+    """Files that share a time are told apart by their names."""
     if len(files) == 1:
-        return key
+        return None
     namesakes = sum(Path(other).name == Path(file).name for other in files)
-    return f"{key or time}/{Path(file).name if namesakes == 1 else file}"
+    return Path(file).name if namesakes == 1 else file
 
 
-def _fails(result: Result, fail_on: FailOn) -> bool:
-    if fail_on == "firing" and result.status == "drift":
+def _fails(remote: Remote, monitor: str, result: Result, fail_on: FailOn) -> bool:
+    if fail_on == "never":
+        return False
+    if any(remote.client.alert(id).info().resolution not in _SETTLED for id in result.opened):
         return True
-    return fail_on != "never" and bool(result.opened)
+    if fail_on == "new" or result.status != "drift":
+        return False
+    # An old batch keeps its status after its alerts are accepted.
+    firing = remote.client.monitor(monitor).alerts("firing")
+    return any(alert.node in result.drifted for alert in firing)
 
 
 def _tell_result(remote: Remote, file: str, result: Result) -> None:
@@ -100,8 +111,14 @@ def _tell_result(remote: Remote, file: str, result: Result) -> None:
     say(f"{file}: {result.status}{at} (batch {result.id}, {counted(result.cases, 'case')})")
     if result.absent_columns:
         say(f"  Absent columns: {shown(result.absent_columns)}")
+    unusable = [n.node for n in result.nodes if not n.cases and n.status != "untested"]
+    if result.cases and unusable:
+        say(f"  No usable cases, so not tested: {shown(unusable)}")
     for alert in (remote.client.alert(id).info() for id in result.opened[:_MOST_ALERTS_TOLD]):
-        say(f"  Opened alert {alert.id}: {alert.summary}")
+        if alert.resolution in _SETTLED:
+            say(f"  Alert {alert.id}, since {alert.resolution}: {alert.summary}")
+        else:
+            say(f"  Opened alert {alert.id}: {alert.summary}")
     if more := result.opened[_MOST_ALERTS_TOLD:]:
         say(f"  Opened {counted(len(more), 'more alert')}: see `bndrift alert list`")
     if result.resolved:

@@ -60,6 +60,13 @@ def _introduction(report: "Report", normal: str | None) -> Iterator[str]:
         yield f"Ignored or not in the file, so not tested: {_names(report.hidden)}."
     if report.context:
         yield f"Taken as context, so never an alert: {_names(report.context)}."
+    if report.outgrown:
+        yield f"Left out, as context whose later values are new: {_names(report.outgrown)}."
+    if untested := report.untested_batches:
+        each = [f"{n} ({counted(untested[n], report.period or 'batch')})" for n in untested]
+        yield f"No usable cases, so not tested: {', '.join(each)}."
+    if report.period and (empty := [_when(report, start) for start in report.empty_periods]):
+        yield f"No cases in {counted(len(empty), report.period)}: {_names(empty)}."
 
 
 def _incident(report: "Report", incident: "Incident", whole: bool) -> Iterator[str]:

@@ -74,21 +74,23 @@ class Monitor(Handle[MonitorInfo]):
         key: str | None = None,
         replace: bool = False,
         count_column: str | None = None,
+        part: str | None = None,
     ) -> Result:
         """Test a batch. A lazy or large frame is counted where it lies, and only counts travel.
 
         `time` is when the cases happened. A batch that is sent again with the same `key`, or else
-        the same `time`, counts once; `replace` corrects it.
+        the same `time`, counts once; `replace` corrects it. `part` names one of several files that
+        share a `time`.
         """
         data = normalised(data)
         if not _is_worth_counting(data):
-            request = _keyed(time, key, replace, count_column=count_column)
+            request = _keyed(time, key, replace, count_column=count_column, part=part)
             return self._post(Result, "/batches", data, **request)
         from bndrift.client.counting import counted
 
         info = self.info()
         counts = counted(data, info, Network(self._transport, info.network).info(), count_column)
-        return self._post(Result, "/counts", counts, **_keyed(time, key, replace))
+        return self._post(Result, "/counts", counts, **_keyed(time, key, replace, part=part))
 
     def send_counts(
         self,

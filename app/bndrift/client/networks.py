@@ -39,7 +39,7 @@ class Network(Handle[NetworkInfo]):
         return self._list(LinkInfo, "/links", {})
 
     def query(
-        self, targets: str | Sequence[str], evidence: Mapping[str, str] | None = None
+        self, targets: str | Sequence[str], evidence: Mapping[str, str | float] | None = None
     ) -> dict[str, dict[str, float]]:
         """The probabilities of each target's states."""
         nodes = [targets] if isinstance(targets, str) else list(targets)

@@ -43,7 +43,8 @@ def _counts(codes: Ints, weights: Floats | None, size: int) -> Floats:
 
 
 def _code_numbers(frame: Frame, column: str, weights: Floats | None) -> Coding | str:
-    numbers = frame.numbers(column)
+    # A word among numbers is an unknown value, as it is in a batch.
+    numbers = frame.numbers(column, skip_words=True)
     values, places = np.unique(numbers, return_inverse=True)
     counts = _counts(places, weights, len(values))
     present = (counts > 0) & ~np.isnan(values)

@@ -1,5 +1,6 @@
 """Adding, replacing and deleting batches, so that a re-run never counts twice."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -19,18 +20,28 @@ from bndrift.store.record import BEGINNING, Cursor
 _MOST_AHEAD = timedelta(days=1)
 _TICK = timedelta(microseconds=1)
 _BY_TIME = "time "
+_PART = "\n"
+"""Stands between a stored key and the name of its part. No header can hold it."""
 
 
 def add_batch(
-    service: Service, name: str, intake: Intake, *, key: str | None, replace: bool
+    service: Service,
+    name: str,
+    intake: Intake,
+    *,
+    key: str | None,
+    replace: bool,
+    part: str | None = None,
 ) -> tuple[Result, bool]:
     """The batch's result, and whether anything changed."""
     ((time, counts),) = intake.batches.items()
     if replace and key is None and time is None:
         raise InvalidInput("replace: say which batch, by its time or its Idempotency-Key")
+    if part is not None and time is None:
+        raise InvalidInput("part: give the time that the parts share")
     with editing(service, name) as editor:
         edit = _Edit(editor, intake, replace)
-        (cursor,) = edit.put(key)
+        (cursor,) = edit.put(key, part)
         changed = edit.finish()
         if cursor > editor.head and editor.outcome:
             return _fresh_result(editor, intake, cursor, counts), changed
@@ -76,16 +87,19 @@ class _Edit:
         if self.intake.absent_columns and any(c.cases for c in self.intake.batches.values()):
             self._check_first_batch()
 
-    def put(self, key: str | None = None) -> list[Cursor]:
+    def put(self, key: str | None = None, part: str | None = None) -> list[Cursor]:
         """Where the batches stand in the record, whether they are new, replaced or repeats."""
         connection, monitor_id = self.editor.connection, self.editor.monitor.id
-        keys = {time: _stored_key(time, key) for time in self.intake.batches}
+        keys = {time: _stored_key(time, key, part) for time in self.intake.batches}
         used = record.batches_by_key(connection, monitor_id, [*filter(None, keys.values())])
         owner = {"monitor_id": monitor_id, "layout_id": self.editor.plan.id}
+        rivals = self._rivals(keys, part)
         cursors, new, rows = [], [], []
         for time, counts in sorted(self.intake.batches.items()):
             if keys[time] in used:
                 cursors.append(self._put_again(used[keys[time]], time, counts))
+            elif others := rivals.get(_stored_key(time, key)):
+                cursors.append(_repeated_among(others, counts, part))
             else:
                 new.append(counts)
                 rows.append(self._values(time or self._now(), counts) | owner | {"key": keys[time]})
@@ -111,6 +125,22 @@ class _Edit:
             last_arrival=self.editor.service.now(),
         )
         return True
+
+    def _rivals(
+        self, keys: dict[datetime | None, str | None], part: str | None
+    ) -> dict[str | None, list[Record]]:
+        """By the key of the whole: the whole if a part is sent, and else its parts."""
+        connection, monitor_id = self.editor.connection, self.editor.monitor.id
+        times, rivals = [*filter(None, keys)], defaultdict[str | None, list[Record]](list)
+        if part is not None:
+            wholes = [key.partition(_PART)[0] for key in keys.values() if key]
+            for key, batch in record.batches_by_key(connection, monitor_id, wholes).items():
+                rivals[key].append(batch)
+        elif times and min(times) <= self.editor.head.time:
+            span = min(times), max(times)
+            for batch in record.batches_with_key_mark(connection, monitor_id, *span, _PART):
+                rivals[batch.key.partition(_PART)[0]].append(batch)
+        return rivals
 
     def _put_again(self, used: Record, time: datetime | None, counts: Counts) -> Cursor:
         if self._is_repeat(used, time, counts):
@@ -166,10 +196,12 @@ class _Edit:
 
     def _values(self, time: datetime, counts: Counts) -> dict[str, Any]:
         service, starts_at = self.editor.service, self.editor.plan.starts_at
+        column = self.intake.time_column
+        place = f"column {quoted(column)}" if column else "time"
         if time > max(service.now() + _MOST_AHEAD, self.editor.head.time + _TICK):
-            raise InvalidInput(f"time: {time.isoformat()} is over a day ahead")
+            raise InvalidInput(f"{place}: {time.isoformat()} is over a day ahead")
         if time <= BEGINNING.time:
-            raise InvalidInput(f"time: {time.isoformat()} is too long ago to be meant")
+            raise InvalidInput(f"{place}: {time.isoformat()} is too long ago to be meant")
         if time < starts_at:
             raise Conflict(
                 f"time: the monitor was reset after its batch of {starts_at.isoformat()},"
@@ -184,10 +216,27 @@ class _Edit:
         }
 
 
-def _stored_key(time: datetime | None, key: str | None) -> str | None:
+def _stored_key(time: datetime | None, key: str | None, part: str | None = None) -> str | None:
+    ending = "" if part is None else _PART + part
     if key is not None:
-        return f"key {key}"
-    return _BY_TIME + time.isoformat() if time else None
+        return f"key {key}{ending}"
+    return _BY_TIME + time.isoformat() + ending if time else None
+
+
+def _repeated_among(others: list[Record], counts: Counts, part: str | None) -> Cursor:
+    """A whole and parts under one key may hold the same cases, so only a repeat is let through."""
+    for batch in others:
+        if counts.same_as(Counts.unpack(batch.counts)):
+            return Cursor(batch.time, batch.id)
+    sent = f"{others[0].time.isoformat()} was sent"
+    if part is None:
+        raise InvalidInput(
+            f"{sent} in parts, none with these counts. To add or correct a part, send the files"
+            f" together; or first delete batch {', '.join(str(batch.id) for batch in others[:10])}"
+        )
+    raise InvalidInput(
+        f"{sent} whole, with other counts. To send it in parts, first delete batch {others[0].id}"
+    )
 
 
 def _check_open(editor: Editor, batch: Record) -> None:

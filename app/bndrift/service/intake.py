@@ -34,6 +34,7 @@ class Intake:
     absent_columns: Sequence[str] = field(default_factory=list)
     period: Period | None = None
     """How long each batch is, if they were cut from one table."""
+    time_column: str | None = None
 
 
 def count_batch(
@@ -65,7 +66,7 @@ def count_periods(
         for start, part in zip(starts, parts, strict=True):
             counts = _count(plan, cases, part)
             batches[start] = batches[start] + counts if start in batches else counts
-    return replace(_intake(service, plan, cases, batches), period=period)
+    return replace(_intake(service, plan, cases, batches), period=period, time_column=time_column)
 
 
 def _intake(

@@ -90,6 +90,14 @@ def batches_by_key(
     }
 
 
+def batches_with_key_mark(
+    connection: Connection, monitor_id: int, since: datetime, until: datetime, mark: str
+) -> Sequence[Record]:
+    within = (batches.c.monitor_id == monitor_id, batches.c.time.between(since, until))
+    query = select(batches).where(*within, batches.c.key.contains(mark)).order_by(batches.c.id)
+    return connection.execute(query).all()
+
+
 def next_keyed_time(
     connection: Connection, monitor_id: int, after: datetime, key_prefix: str
 ) -> datetime | None:

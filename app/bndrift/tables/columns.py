@@ -45,13 +45,13 @@ class ColumnReader:
         except (InvalidInput, pa.ArrowException, UnicodeError) as error:
             raise column_error(self.name, error) from error
 
-    def numbers(self, column: pa.Array, rows: Ints) -> Floats:
+    def numbers(self, column: pa.Array, rows: Ints, skip_words: bool = False) -> Floats:
         """NaN where a value is missing."""
         if is_numeric(column):
             return typed_numbers(column)
         texts, places = self.attempt(distinct, column)
         numbers = self.attempt(self.number_parser.parse, texts)
-        if (gaps := np.isnan(numbers)).any():
+        if not skip_words and (gaps := np.isnan(numbers)).any():
             wrong = np.append(gaps & ~spelt_missing(texts), False)[places]
             self._refuse(wrong, column, rows, "a number")
         return np.append(numbers, np.nan)[places]

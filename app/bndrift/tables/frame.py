@@ -71,10 +71,10 @@ class Frame:
     def to_arrow(self) -> pa.Table:
         return pa.Table.from_arrays(list(self._arrays.values()), list(self.columns))
 
-    def numbers(self, column: str) -> Floats:
-        """NaN where a value is missing or infinite."""
+    def numbers(self, column: str, *, skip_words: bool = False) -> Floats:
+        """NaN where a value is missing or infinite. A word is an error, unless it is skipped."""
         array, reader = self._open(column)
-        numbers = reader.numbers(array, self._row_numbers)
+        numbers = reader.numbers(array, self._row_numbers, skip_words)
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
     def numbers_of(self, columns: Sequence[str]) -> Floats:

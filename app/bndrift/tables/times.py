@@ -31,6 +31,8 @@ _CLOCK = (
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _EITHER_ORDER = r"(?P<day>\d\d?)[-/.] ?(?P<month>\d\d?)[-/.] ?" + _YEAR
+_DOTTED = _WEEKDAY + r"\d\d?\. ?\d\d?\. ?\d{4}.*"
+"""Every locale that writes this puts the day first."""
 _DATES = (
     rf"(?P<year>\d{{4}})[-/.年] ?(?P<month>\d\d?|{_MONTH})[-/.月] ?(?P<day>\d\d?)日?",
     _EITHER_ORDER,
@@ -130,6 +132,9 @@ class TimeParser:
             self._day_first = _Fields(_plain(distinct(block)[0]), _EITHER_ORDER).day_first()
             if self._day_first is not None:
                 return self._day_first
+        if matches(texts, _DOTTED)[doubtful].all():
+            self._day_first = True
+            return True
         raise InvalidInput(
             f"{quoted(texts[int(doubtful.argmax())])} is ambiguous: no day past 12 shows whether "
             "the day or the month comes first. Write dates as year-month-day"

@@ -29,6 +29,10 @@ function controls({ state, kind, resolution }) {
   const button = (value, words, hint) =>
     el("div.action", el("button", { value }, words), note(hint));
   const firing = state === "firing";
+  const accepting = ["missing", "unknown_values"].includes(kind)
+    ? "The change is the new normal, and such cases stay untested. A renamed value needs a new " +
+      "network and a reset; a renamed column needs the monitor's columns option."
+    : "The change is the new normal.";
   return [
     field("Note", el("textarea", { name: "note", rows: 2, maxlength: 10_000 })),
     button(
@@ -36,7 +40,7 @@ function controls({ state, kind, resolution }) {
       "Acknowledge",
       firing ? "You have seen it. It keeps firing." : "You have seen it.",
     ),
-    firing && kind !== "stale" && button("accept", "Accept", "The change is the new normal."),
+    firing && kind !== "stale" && button("accept", "Accept", accepting),
     resolution === "accepted" && button("undo", "Take back", "Undo the accept."),
   ];
 }

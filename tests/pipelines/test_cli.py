@@ -65,6 +65,13 @@ def test_an_accepted_alert_fails_no_re_run(bndrift, house, files):
         assert again.status == 0 and "since accepted" in again.output
 
 
+def test_firing_covers_a_lasting_alert_of_any_kind(bndrift, house, tmp_path):
+    path = write_csv(tmp_path / "renamed.csv", [row | {"MaryCalls": "rang"} for row in CALM])
+    assert bndrift("send", house.name, path, "--time=2024-01-01").status == 3
+    again = ("send", house.name, path, "--time=2024-01-02")
+    assert [bndrift(*again).status, bndrift(*again, "--fail-on=firing").status] == [0, 3]
+
+
 def test_cases_that_stay_untested_are_told_of(bndrift, house, tmp_path):
     write_csv(tmp_path / "renamed.csv", [row | {"MaryCalls": "rang"} for row in CALM])
     assert "not tested: MaryCalls" in bndrift("send", house.name, "renamed.csv").output

@@ -103,7 +103,7 @@ def _fails(remote: Remote, monitor: str, result: Result, fail_on: FailOn) -> boo
         return False
     # An old batch keeps its status after its alerts are accepted.
     firing = remote.client.monitor(monitor).alerts("firing")
-    return any(alert.node in result.drifted for alert in firing)
+    return any(alert.kind != "stale" and alert.opened_at <= result.time for alert in firing)
 
 
 def _tell_result(remote: Remote, file: str, result: Result) -> None:

@@ -138,10 +138,15 @@ def _condition(layout: Layout, node: str, state: str) -> str:
 
 def _movement(change: Change) -> str:
     """As `rose from 0.1% to 11.2%`, with more digits where one would hide the change."""
-    shown = (change.before, change.after, abs(change.after - change.before))
-    digits = next((d for d in (1, 2, 3) if all(not 0 < x < 0.5 / 10 ** (d + 2) for x in shown)), 4)
+    move = abs(change.after - change.before)
     verb = "rose" if change.after > change.before else "fell"
-    return f"{verb} from {change.before:.{digits}%} to {change.after:.{digits}%}"
+    return f"{verb} from {_percent(change.before, move)} to {_percent(change.after, move)}"
+
+
+def _percent(share: float, move: float) -> str:
+    least = min(share or move, move)
+    digits = next((d for d in (1, 2, 3) if least >= 0.5 / 10 ** (d + 2)), 4)
+    return f"{share:.{digits}%}"
 
 
 def _cases(count: int) -> str:

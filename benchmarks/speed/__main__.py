@@ -49,6 +49,15 @@ def networks() -> None:
         table("Network size", ("Network", "Nodes", "ms", "ms a node"), growth.per_node(http))
 
 
+def reference() -> None:
+    with _service() as http:
+        rows = chain.from_iterable(
+            batches.over_http(http, name, ["CSV", "Parquet"], (1000,), reference=10_000)
+            for name in ("insurance", "alarm", "hepar2")
+        )
+        table("Small batches, 10,000 reference rows", batches.HEADER, rows)
+
+
 def files() -> None:
     with _service() as http:
         header = ("Work", "bndrift, s", "Peer, s", "Peer", "Faster")
@@ -81,7 +90,9 @@ def memory() -> None:
     table("Memory", ("Batches", "MB"), load.memory())
 
 
-PARTS = {part.__name__: part for part in (formats, networks, files, history, process, memory)}
+PARTS = {
+    part.__name__: part for part in (formats, networks, reference, files, history, process, memory)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

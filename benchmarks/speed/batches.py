@@ -69,23 +69,35 @@ def sender(http: httpx.Client, path: str, some: list[bytes]) -> Callable[[], obj
 
 
 def _row(
-    work: str, network: str, rows: int, job: Callable[[], object], peer: str = "Frouros"
+    work: str,
+    network: str,
+    rows: int,
+    job: Callable[[], object],
+    peer: str = "Frouros",
+    reference: int = _REFERENCE_ROWS,
 ) -> tuple:
     make, form, read = _PEERS[peer]
-    check = make(payloads.frame(inputs.network(network), _REFERENCE_ROWS, seed=1000))
+    check = make(payloads.frame(inputs.network(network), reference, seed=1000))
     turns = itertools.cycle(bodies(network, rows, form))
     ours, theirs = in_turns(job, lambda: check(read(next(turns))), seconds=2)
     return work, network, f"{rows:,}", f"{ours:.1f}", f"{theirs:.1f}", peer, f"{theirs / ours:.1f}×"
 
 
-def over_http(http: httpx.Client, network: str, forms: list[str]) -> Iterator[tuple]:
-    for form, rows in itertools.product(forms, _SIZES):
+def over_http(
+    http: httpx.Client,
+    network: str,
+    forms: list[str],
+    sizes: tuple[int, ...] = _SIZES,
+    reference: int = _REFERENCE_ROWS,
+) -> Iterator[tuple]:
+    for form, rows in itertools.product(forms, sizes):
         path = f"{new_monitor(http, network)}/{'counts' if form == 'counts' else 'batches'}"
         send = sender(http, path, bodies(network, rows, form))
         # Windows are added as the history grows, and the steady cost is the one that counts.
         for _ in range(150 if rows == 1000 else 0):
             send()
-        yield _row(form, network, rows, send, "pandas, JSON" if form == "JSON" else "Frouros")
+        peer = "pandas, JSON" if form == "JSON" else "Frouros"
+        yield _row(form, network, rows, send, peer, reference)
 
 
 def other_ways(http: httpx.Client, network: str) -> Iterator[tuple]:

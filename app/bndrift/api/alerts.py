@@ -85,4 +85,4 @@ async def _change(
     """Reading the alert is left to the caller, since the wait for its impact can be long."""
     service = service_of(request)
     monitor = await run_in_threadpool(alerts.monitor_of, service, alert_id)
-    await for_monitor(service, monitor, lambda: change(service, alert_id, *note))
+    await for_monitor(service, monitor, lambda: change(service, monitor, alert_id, *note))

@@ -71,8 +71,6 @@ def _sentence(error: Mapping[str, Any]) -> str:
     if error["type"] == "extra_forbidden":
         return f"{place}: not an option here"
     given = error.get("input")
-    if (place, error["type"]) == ("expect_every", "string_pattern_mismatch"):
-        return f"{place}: expected a number and s, m, h, d or w, such as 1d, not {quoted(given)}"
     # A whole body that was sent as one string may hold a channel's secrets.
     shown = f", not {quoted(given)}" if path and isinstance(given, str | int | float) else ""
     return f"{place}: {error['msg'].removeprefix('Value error, ')}{shown}"

@@ -35,7 +35,7 @@ def find_times(frame: Frame, name: str | None) -> tuple[str | None, Times] | Non
     # A date in parts is local, and so suits a report better than a timestamp beside it.
     if (dates := _dates_from_parts(frame)) is not None:
         return None, dates
-    columns = [column for column in frame.columns if frame.kind(column) is ColumnKind.time]
+    columns = _time_columns(frame)
     if len(columns) > 1:
         # A guess could take the date of birth, and would then find nothing in any file.
         raise InvalidInput(
@@ -46,7 +46,7 @@ def find_times(frame: Frame, name: str | None) -> tuple[str | None, Times] | Non
 
 
 def has_one_date(frame: Frame) -> bool:
-    columns = [column for column in frame.columns if frame.kind(column) is ColumnKind.time]
+    columns = _time_columns(frame)
     return len(columns) == 1 and len(frame.categories(columns[0])[1]) == 1
 
 
@@ -104,6 +104,10 @@ def reference_labels(reference: Frame, time_column: str | None, unit: Period) ->
             columns = [c for c in reference.columns if not reference.kind(c).reason]
             return batch_labels(reference, columns, period_starts(found[1], unit))
     return []
+
+
+def _time_columns(frame: Frame) -> list[str]:
+    return [column for column in frame.columns if frame.kind(column) is ColumnKind.time]
 
 
 def _uniformity(frame: Frame, column: str, starts: Times) -> float:

@@ -121,8 +121,7 @@ class Detector:
 
     def _change(self, tables: Bools, best: Ints, verdict: Verdict) -> None:
         grid, memory, incidents = self._grid, self.state.memory, self.state.incidents
-        reference, regime = memory.split(grid, tables, best)
-        window = (memory.total - reference) * tables[grid.tally_table]
+        reference, window, regime = memory.split(grid, tables, best)
         self._filling.remember(tables & ~incidents.firing, best)
         incidents.open(grid, tables, reference, window)
         prior = self._scales.prior(incidents.baseline + window, tables)
@@ -144,8 +143,7 @@ class Detector:
 
     def _supersede(self, tables: Bools, best: Ints, verdict: Verdict) -> Bools:
         """Resolve firing tables that changed again, and say which are still off their baseline."""
-        grid, memory = self._grid, self.state.memory
-        window = (memory.total - memory.split(grid, tables, best)[0]) * tables[grid.tally_table]
+        _, window, _ = self.state.memory.split(self._grid, tables, best)
         rho, min_effect = verdict.dispersion, self.rule.min_effect
         evidence = self._scales.against_baseline(window, tables, rho, min_effect)
         _report(verdict, evidence, tables)

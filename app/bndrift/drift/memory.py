@@ -62,8 +62,8 @@ class Memory:
         mark = self.marks[window]
         return mark.batch if mark.index >= self.restarted[table] else int(self.first_batch[table])
 
-    def split(self, grid: Grid, tables: Bools, windows: Ints) -> tuple[Floats, Floats]:
-        """For some tables, each with a window: the tally before it, and that of its later half.
+    def split(self, grid: Grid, tables: Bools, windows: Ints) -> tuple[Floats, Floats, Floats]:
+        """For some tables, each with a window: the tallies before it, of it, and of its later half.
 
         The later half is the surer to lie after the change.
         """
@@ -74,7 +74,7 @@ class Memory:
             within = [mark for mark in self.marks if self.batches - mark.index <= (length + 1) // 2]
             before[slots] = start.tally[slots]
             later[slots] = self.total[slots] - within[-1].tally[slots]
-        return before, later
+        return before, (self.total - before) * tables[grid.tally_table], later
 
     def restart(self, grid: Grid, tables: Bools, regime: Floats) -> None:
         """Make `regime` the regime of some tables, with no window reaching back into it."""

@@ -56,16 +56,16 @@ def monitor_of(service: Service, alert_id: int) -> str:
         return str(_find(connection, alert_id).monitor)
 
 
-def acknowledge(service: Service, alert_id: int, note: str | None) -> None:
-    with _answering(service, alert_id) as (editor, alert):
+def acknowledge(service: Service, monitor: str, alert_id: int, note: str | None) -> None:
+    with _answering(service, monitor, alert_id) as (editor, alert):
         if note or not alert.acknowledged:
             notes = _with_note(service, alert, "acknowledge", note)
             editor.ledger.changes.update(alert, {"acknowledged": True, "notes": notes})
 
 
-def accept(service: Service, alert_id: int, note: str | None) -> None:
+def accept(service: Service, monitor: str, alert_id: int, note: str | None) -> None:
     """Make the change the new normal. Accepting twice does no more than accepting once."""
-    with _answering(service, alert_id) as (editor, alert):
+    with _answering(service, monitor, alert_id) as (editor, alert):
         if alert.kind == "stale":
             raise Conflict(
                 "a stale alert has no change to accept: send a batch, or change expect_every"
@@ -80,8 +80,8 @@ def accept(service: Service, alert_id: int, note: str | None) -> None:
             editor.record_event(standing.ACCEPT, _accepted(alert))
 
 
-def take_back_accept(service: Service, alert_id: int) -> None:
-    with _answering(service, alert_id) as (editor, alert):
+def take_back_accept(service: Service, monitor: str, alert_id: int) -> None:
+    with _answering(service, monitor, alert_id) as (editor, alert):
         if alert.resolution != Resolution.ACCEPTED:
             raise Conflict(f"alert {alert_id} is not accepted")
         if alert.layout_id != editor.plan.id:
@@ -93,9 +93,9 @@ def take_back_accept(service: Service, alert_id: int) -> None:
 
 
 @contextmanager
-def _answering(service: Service, alert_id: int) -> Iterator[tuple[Editor, Record]]:
+def _answering(service: Service, monitor: str, alert_id: int) -> Iterator[tuple[Editor, Record]]:
     """An alert as it stands under its monitor's lock."""
-    with editing(service, monitor_of(service, alert_id)) as editor:
+    with editing(service, monitor) as editor:
         yield editor, _find(editor.connection, alert_id)
 
 

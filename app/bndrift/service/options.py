@@ -5,7 +5,17 @@ from copy import copy
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_model
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    create_model,
+)
 
 from bndrift.drift.detector import Rule
 from bndrift.drift.layout import Edge, Layout
@@ -18,6 +28,18 @@ Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 """Text that both databases can store."""
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def _with_example(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return check(value)
+    except ValidationError as error:
+        if isinstance(value, str):
+            raise ValueError("expected a number and s, m, h, d or w, such as 1d") from error
+        raise
+
+
+_Duration = Annotated[str, Field(pattern=r"^[1-9][0-9]{0,4}[smhdw]$"), WrapValidator(_with_example)]
 
 
 class Options(BaseModel):
@@ -65,7 +87,7 @@ class MonitorOptions(Options):
     """Nodes that are conditioned on but never raise an alert."""
     targets: list[str] = []
     """Nodes whose probabilities an alert's `impact` reports."""
-    expect_every: str | None = Field(default=None, pattern=r"^[1-9][0-9]{0,4}[smhdw]$")
+    expect_every: _Duration | None = None
     """Such as `15m` or `1d`. After 1.25 times that with no batch, a `stale` alert opens."""
 
     def differences(self, other: Mapping[str, Any]) -> list[str]:

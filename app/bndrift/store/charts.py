@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from bndrift.store.columns import Record
-from bndrift.store.paging import TimeWindow
+from bndrift.store.paging import TimeWindow, portions
 from bndrift.store.schema import alert_records as alerts
 from bndrift.store.schema import batches, monitors, results
 
@@ -44,13 +44,13 @@ def node_results(connection: Connection, batch_ids: Sequence[int]) -> Iterator[R
     """Each batch's id and array of node results, in any order."""
     # Decoding one row at a time spares the garbage collector most of its work.
     query = select(*results.c["batch_id", "nodes"])
-    for some in _portions(batch_ids):
+    for some in portions(batch_ids, _BATCHES_A_QUERY):
         yield from connection.execute(query.where(results.c.batch_id.in_(some)))
 
 
 def counts(connection: Connection, batch_ids: Sequence[int]) -> Iterator[bytes]:
     query = select(*batches.c["id", "counts"])
-    for some in _portions(batch_ids):
+    for some in portions(batch_ids, _BATCHES_A_QUERY):
         rows = connection.execute(query.where(batches.c.id.in_(some)))
         found = {row.id: row.counts for row in rows}
         yield from (found[batch_id] for batch_id in some)
@@ -88,7 +88,3 @@ def last_change(
     )
     newest = query.order_by(alerts.c.opened_at.desc(), alerts.c.opened_batch.desc()).limit(1)
     return connection.execute(newest).first()
-
-
-def _portions(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (ids[start : start + _BATCHES_A_QUERY] for start in range(0, len(ids), _BATCHES_A_QUERY))

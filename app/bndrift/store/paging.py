@@ -1,6 +1,6 @@
 """Keyset paging, whose cost does not grow with the history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
@@ -49,10 +49,8 @@ class TimeWindow:
 
     def cut(self, rows: Sequence[Record], time: str) -> Listing[Record]:
         """The page among the rows that `apply` fetched. `time` names their column."""
-        more = len(rows) > self.limit
-        return list(rows[: self.limit]), Place(
-            getattr(rows[-1], time), rows[-1].id
-        ) if more else None
+        following = Place(getattr(rows[-1], time), rows[-1].id) if len(rows) > self.limit else None
+        return list(rows[: self.limit]), following
 
 
 @dataclass(frozen=True)
@@ -73,3 +71,8 @@ def pair(
 ) -> ColumnElement[Any]:
     """Two values typed like two columns, to compare with them as a row."""
     return tuple_(literal(at, time.type), literal(number, rank.type))
+
+
+def portions(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    """For `IN` lists, whose length the databases bound."""
+    return (items[start : start + size] for start in range(0, len(items), size))

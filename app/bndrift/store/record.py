@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 from bndrift.store.columns import Record
-from bndrift.store.paging import pair
+from bndrift.store.paging import pair, portions
 from bndrift.store.schema import batches, checkpoints, events, results
 
 _EVENT_RANK = 2**62
@@ -82,10 +82,9 @@ def remove_batch(connection: Connection, batch_id: int) -> None:
 def batches_by_key(
     connection: Connection, monitor_id: int, keys: Sequence[str]
 ) -> dict[str | None, Record]:
-    parts = (keys[at : at + _BATCHES_A_QUERY] for at in range(0, len(keys), _BATCHES_A_QUERY))
     return {
         row.key: row
-        for part in parts
+        for part in portions(keys, _BATCHES_A_QUERY)
         for row in connection.execute(_BY_KEYS, {"monitor": monitor_id, "keys": part})
     }
 

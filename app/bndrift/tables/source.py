@@ -11,7 +11,8 @@ import pyarrow as pa
 from bndrift.arrays import Bools
 from bndrift.errors import InvalidInput, quoted
 from bndrift.limits import Limits
-from bndrift.tables.arrow import blanks
+from bndrift.tables.ahead import map_columns
+from bndrift.tables.arrow import blanks, coded_if_text
 
 Block = list[pa.Array]
 """The same rows of several columns."""
@@ -57,7 +58,8 @@ class HeldSource(Source):
     def blocks(self, places: Sequence[int]) -> Iterator[Block]:
         for part in filter(None, self._parts):
             gap = pa.nulls(len(next(iter(part.values()))), pa.string())
-            yield from cut([part.get(place, gap) for place in places])
+            for block in cut([part.get(place, gap) for place in places]):
+                yield map_columns(coded_if_text, block)
 
 
 def block_rows(width: int) -> int:

@@ -1,6 +1,6 @@
 """Counts a table in memory, or a file, in this process."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +8,8 @@ import numpy as np
 
 from bndrift.client.counting.tally import Group, Needs, Tally
 from bndrift.tables import Piece
-from bndrift.tables.ahead import map_columns
-from bndrift.tables.arrow import coded_if_text
 from bndrift.tables.coder import UNKNOWN
-from bndrift.tables.source import Block, HeldSource
-
-
-class _Table(HeldSource):
-    def blocks(self, places: Sequence[int]) -> Iterator[Block]:
-        return (map_columns(coded_if_text, block) for block in super().blocks(places))
+from bndrift.tables.source import HeldSource
 
 
 def count_held(data: Any, needs: Needs, count_column: str | None) -> Tally:
@@ -35,7 +28,7 @@ def _source(data: Any) -> Path | HeldSource:
     if isinstance(data, Path):
         return data
     parts = [dict(enumerate(batch.columns)) for batch in data.to_batches()]
-    return _Table(data.column_names, parts)
+    return HeldSource(data.column_names, parts)
 
 
 def _cells(group: Group, codes: Any) -> Any:
